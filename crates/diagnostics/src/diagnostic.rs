@@ -1,0 +1,178 @@
+//! What the phases report, and which warnings count.
+
+use crate::{Message, SourceMap, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// A kind of warning, under the name that `-W` flags use.
+#[derive(Clone, Copy, Debug)]
+pub struct Warning {
+    pub name: &'static str,
+    pub default: WarningLevel,
+}
+
+impl Warning {
+    pub const fn on(name: &'static str) -> Warning {
+        Warning { name, default: WarningLevel::Warn }
+    }
+
+    /// A warning that DXC does not give unasked starts off, or it would break builds that use `-WX`.
+    pub const fn off(name: &'static str) -> Warning {
+        Warning { name, default: WarningLevel::Ignore }
+    }
+
+    pub const fn error(name: &'static str) -> Warning {
+        Warning { name, default: WarningLevel::Error }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WarningLevel {
+    Ignore,
+    /// A warning, unless all warnings are errors.
+    Warn,
+    /// A warning, even if all others are errors.
+    WarnOnly,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub span: Span,
+    pub text: String,
+    pub warning_name: Option<&'static str>,
+    pub notes: Vec<(Span, String)>,
+}
+
+impl Diagnostic {
+    pub fn note(&mut self, span: Span, text: impl Into<String>) -> &mut Diagnostic {
+        self.notes.push((span, text.into()));
+        self
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Diagnostics {
+    reported: Vec<Diagnostic>,
+    /// Later entries win.
+    levels: Vec<(String, WarningLevel)>,
+    pub warnings_are_errors: bool,
+    pub ignore_warnings: bool,
+}
+
+impl Diagnostics {
+    /// More errors than this only bury the first.
+    const ERROR_LIMIT: usize = 50;
+    const MACRO_NOTE_LIMIT: usize = 6;
+
+    pub fn error(&mut self, span: Span, text: impl Into<String>) -> &mut Diagnostic {
+        self.push(Severity::Error, span, text.into(), None)
+    }
+
+    /// Reports a warning if its kind is on. The text is only made then.
+    pub fn warn(&mut self, warning: Warning, span: Span, text: impl FnOnce() -> String) {
+        let chosen = self.levels.iter().rev().find(|(name, _)| name == warning.name || name == "everything");
+        let severity = match chosen.map_or(warning.default, |entry| entry.1) {
+            WarningLevel::Ignore => return,
+            WarningLevel::Error => Severity::Error,
+            _ if self.ignore_warnings => return,
+            WarningLevel::Warn if self.warnings_are_errors => Severity::Error,
+            WarningLevel::Warn | WarningLevel::WarnOnly => Severity::Warning,
+        };
+        self.push(severity, span, text(), Some(warning.name));
+    }
+
+    fn push(&mut self, severity: Severity, span: Span, text: String, name: Option<&'static str>) -> &mut Diagnostic {
+        self.reported.push_mut(Diagnostic { severity, span, text, warning_name: name, notes: Vec::new() })
+    }
+
+    pub fn set_level(&mut self, name: &str, level: WarningLevel) {
+        self.levels.push((name.to_owned(), level));
+    }
+
+    /// A mark for [`Self::restore_levels`].
+    pub fn levels_mark(&self) -> usize {
+        self.levels.len()
+    }
+
+    pub fn restore_levels(&mut self, mark: usize) {
+        self.levels.truncate(mark);
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.has_errors_since(0)
+    }
+
+    /// A mark for the methods that look at what was reported after it.
+    pub fn mark(&self) -> usize {
+        self.reported.len()
+    }
+
+    pub fn has_errors_since(&self, mark: usize) -> bool {
+        self.reported[mark..].iter().any(|entry| entry.severity == Severity::Error)
+    }
+
+    pub fn since(&mut self, mark: usize) -> &mut [Diagnostic] {
+        &mut self.reported[mark..]
+    }
+
+    /// Takes back what a failed attempt reported.
+    pub fn discard_since(&mut self, mark: usize) {
+        self.reported.truncate(mark);
+    }
+
+    pub fn into_messages(self, sources: &SourceMap) -> Vec<Message> {
+        let message = |severity, span, text| Message::new(severity, sources.locate(span), text);
+        // Inlining, unrolling and templates can meet one fault many times.
+        let mut seen = std::collections::BTreeSet::new();
+        let mut messages = Vec::new();
+        let mut errors = 0;
+        for entry in self.reported {
+            if !seen.insert((entry.span, entry.text.clone())) {
+                continue;
+            }
+            errors += usize::from(entry.severity == Severity::Error);
+            if errors > Self::ERROR_LIMIT {
+                messages.push(message(Severity::Error, Span::NONE, "too many errors; the rest are left out".into()));
+                break;
+            }
+            let macros = sources.macro_trail(entry.span).take(Self::MACRO_NOTE_LIMIT);
+            let notes = macros.map(|span| (span, "expanded from this macro".to_owned())).chain(entry.notes);
+            messages.push(Message {
+                warning_name: entry.warning_name,
+                notes: notes.map(|(span, text)| message(Severity::Note, span, text)).collect(),
+                ..message(entry.severity, entry.span, entry.text)
+            });
+        }
+        messages
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn severity(warning: Warning, set_up: impl FnOnce(&mut Diagnostics)) -> Option<Severity> {
+        let mut diagnostics = Diagnostics::default();
+        set_up(&mut diagnostics);
+        diagnostics.warn(warning, Span::NONE, String::new);
+        diagnostics.since(0).first().map(|entry| entry.severity)
+    }
+
+    #[test]
+    fn flags_decide_what_a_warning_becomes() {
+        let (on, off) = (Warning::on("x"), Warning::off("x"));
+        assert_eq!(severity(on, |_| {}), Some(Severity::Warning));
+        assert_eq!(severity(on, |d| d.warnings_are_errors = true), Some(Severity::Error));
+        assert_eq!(severity(on, |d| d.ignore_warnings = true), None);
+        assert_eq!(severity(on, |d| d.set_level("x", WarningLevel::Ignore)), None);
+        assert_eq!(severity(off, |d| d.warnings_are_errors = true), None);
+        assert_eq!(severity(off, |d| d.set_level("x", WarningLevel::Error)), Some(Severity::Error));
+    }
+}
