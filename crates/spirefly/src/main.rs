@@ -1,0 +1,36 @@
+//! The `spirefly` command: picks a mode, prints, exits.
+
+mod commands;
+mod mode;
+mod response;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use mode::Mode;
+
+/// How a mode ends: with an exit status, or with an error that is yet to be printed.
+type Outcome = Result<ExitCode, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        eprintln!("spirefly: error: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Outcome {
+    let mut words = std::env::args_os()
+        .map(|word| word.into_string().map_err(|word| format!("the argument '{}' is not valid UTF-8", word.display())));
+    let program = words.next().transpose()?.unwrap_or_default();
+    let args = response::expand(words.collect::<Result<_, _>>()?)?;
+    match Mode::choose(&program, &args) {
+        Mode::Help => {
+            print!("{}", include_str!("help.txt"));
+            Ok(ExitCode::SUCCESS)
+        }
+        Mode::Subcommand => commands::run(&args),
+        Mode::Dxc | Mode::ClangHlsl => Err("this build cannot compile HLSL".into()),
+        Mode::Clang | Mode::Hipcc => Err("this build cannot compile HIP".into()),
+    }
+}
