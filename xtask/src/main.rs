@@ -1,0 +1,48 @@
+//! Developer commands: `cargo xtask --help` lists them.
+
+mod bench;
+mod parallel;
+mod pipeline;
+mod suite;
+mod test;
+mod tools;
+mod vulkan;
+mod worker;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Tests and benchmarks for spirefly")]
+enum Task {
+    /// Install what the tests lack, then run them all
+    Test,
+    /// Install what the tests lack, and print the PATH that finds it
+    Setup,
+    /// Run every .test and .yaml file under a folder on the Vulkan device
+    RunSuite(suite::Options),
+    /// Time the shader compiler beside its peers
+    Bench(bench::Options),
+    /// Run the pipelines that arrive on standard input
+    #[command(hide = true)]
+    Worker { loader: Option<PathBuf> },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Test => test::run(),
+        Task::Setup => tools::Tools::install_all().map(|tools| println!("{}", tools.path().display())),
+        Task::RunSuite(options) => suite::run(&options),
+        Task::Bench(options) => bench::run(&options),
+        Task::Worker { loader } => worker::serve(loader.as_deref()),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
