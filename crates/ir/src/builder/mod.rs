@@ -1,0 +1,295 @@
+//! Builds functions, folding as it goes. Front ends and passes both write through it.
+//!
+//! ```
+//! use spirefly_diagnostics::Span;
+//! use spirefly_ir::{Draft, Hint, Module, Type, spirv::Op};
+//!
+//! let mut module = Module::default();
+//! let mut draft = Draft::new(&mut module, "magnitude", &[Type::I32], Type::I32, Span::NONE);
+//! let mut b = draft.at(&mut module, Span::NONE);
+//! let (x, zero) = (b.parameter(0), b.module.i32(0));
+//! let is_negative = b.op(Op::SLessThan, Type::BOOL, &[x, zero]);
+//! b.begin_if(is_negative, Hint::None);
+//! let negated = b.op(Op::SNegate, Type::I32, &[x]);
+//! b.begin_else_with(negated);
+//! let result = b.end_if_with(x);
+//! b.ret(Some(result));
+//! let id = draft.finish(&mut module);
+//! assert_eq!(module.function(id).parameters().len(), 1);
+//! ```
+//!
+//! Code that follows a terminator is dropped, and its results are undefined values of the right type.
+
+mod control;
+mod slots;
+
+use smallvec::SmallVec;
+use spirefly_diagnostics::Span;
+use spirv::{Op as Core, StorageClass};
+
+use self::control::Construct;
+pub use self::control::{Hint, LoopHint};
+use self::slots::Slots;
+use crate::{Decoration, Flags, Function, FunctionId, Module, Op, Operand, Type, Value, ValueKind, Variable};
+
+pub(crate) type Operands = SmallVec<[Operand; 8]>;
+
+/// A function under construction. It borrows nothing, so several may be under way at once.
+#[derive(Debug)]
+pub struct Draft {
+    pub function: Function,
+    constructs: Vec<Construct>,
+    slots: Slots,
+    reachable: bool,
+}
+
+impl Draft {
+    pub fn new(module: &mut Module, name: &str, parameters: &[Type], result: Type, span: Span) -> Draft {
+        let mut function = Function::new(Some(module.symbol(name)), result, span);
+        for &ty in parameters {
+            function.push(Op::Param, ty, &[], span, Flags::empty());
+        }
+        Draft { function, constructs: Vec::new(), slots: Slots::default(), reachable: true }
+    }
+
+    /// A builder whose instructions come from `span`. It is cheap: make one for each expression.
+    #[inline]
+    pub fn at<'a>(&'a mut self, module: &'a mut Module, span: Span) -> Builder<'a> {
+        Builder { module, draft: self, span, flags: Flags::empty() }
+    }
+
+    pub fn parameter(&self, index: usize) -> Value {
+        Value::of_inst(index)
+    }
+
+    /// Whether control can get to the next instruction.
+    pub fn is_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    /// Adds the function to the module. If control reaches the end, it returns there, with an undefined result.
+    pub fn finish(mut self, module: &mut Module) -> FunctionId {
+        assert!(self.constructs.is_empty(), "a construct was left open");
+        let (result, span) = (self.function.result, self.function.span);
+        let value = (result != Type::VOID).then(|| module.undef(result));
+        self.at(module, span).ret(value);
+        module.add_function(self.function)
+    }
+}
+
+pub struct Builder<'a> {
+    pub module: &'a mut Module,
+    pub draft: &'a mut Draft,
+    /// Given to each new instruction.
+    pub span: Span,
+    /// Given to each new instruction and variable: [`Flags::PRECISE`], [`Flags::RELAXED`].
+    pub flags: Flags,
+}
+
+/// Instructions in general.
+impl Builder<'_> {
+    pub fn with_flags(mut self, flags: Flags) -> Self {
+        self.flags = flags;
+        self
+    }
+
+    #[inline]
+    pub fn type_of(&self, value: Value) -> Type {
+        self.draft.function.type_of(self.module, value)
+    }
+
+    pub fn parameter(&self, index: usize) -> Value {
+        self.draft.parameter(index)
+    }
+
+    /// An instruction whose operands are all values. `ty` is void if it has no result.
+    pub fn op(&mut self, op: impl Into<Op>, ty: Type, args: &[Value]) -> Value {
+        let operands: Operands = args.iter().map(|&arg| arg.into()).collect();
+        self.emit(op.into(), ty, &operands)
+    }
+
+    /// Any instruction but a control marker. Terminators such as `Kill` and `EmitMeshTasksEXT` come through here too.
+    ///
+    /// - `InterpolateAt*` takes the *value* of a pixel input.
+    /// - The image operand `Offset` becomes `ConstOffset` if its value turns out to be constant.
+    /// - `Select` may have a scalar condition with operands of any type.
+    pub fn inst(&mut self, op: impl Into<Op>, ty: Type, operands: &[Operand]) -> Value {
+        self.emit(op.into(), ty, operands)
+    }
+
+    pub(crate) fn emit(&mut self, op: Op, ty: Type, operands: &[Operand]) -> Value {
+        if let Some(value) = crate::fold::constants(self.module, op, ty, operands) {
+            return value;
+        }
+        if !self.draft.reachable {
+            return self.module.undef(ty);
+        }
+        self.draft.reachable = !op.is_terminator();
+        Value::of_inst(self.push(op, ty, operands))
+    }
+
+    fn push(&mut self, op: Op, ty: Type, operands: &[Operand]) -> usize {
+        self.draft.function.push(op, ty, operands, self.span, self.flags)
+    }
+
+    pub fn call(&mut self, callee: FunctionId, args: &[Value]) -> Value {
+        self.op(Op::Call(callee), self.module.function(callee).result, args)
+    }
+
+    pub fn ret(&mut self, value: Option<Value>) {
+        self.op(Op::Return, Type::VOID, value.as_slice());
+    }
+
+    /// Adds flags to a result, a parameter or a variable. [`Flags::PRECISE`] spreads to all that feeds it.
+    pub fn add_flags(&mut self, value: Value, flags: Flags) {
+        match value.kind() {
+            ValueKind::Inst(at) => self.draft.function.insts[at].flags |= flags,
+            ValueKind::Variable(index) => self.draft.function.variables[index].flags |= flags,
+            ValueKind::Global(index) => self.module.globals[index].precise |= flags.contains(Flags::PRECISE),
+            ValueKind::Constant(_) => {}
+        }
+    }
+
+    /// Decorates a result or a variable, which is then kept.
+    pub fn decorate(&mut self, value: Value, decoration: &Decoration) {
+        let head = [value.into(), decoration.kind.into()];
+        let operands: Operands = head.into_iter().chain(decoration.operands.iter().copied()).collect();
+        self.emit(Op::Decorate, Type::VOID, &operands);
+    }
+}
+
+/// Memory.
+impl Builder<'_> {
+    /// A pointer to a new local that holds a `ty`. It may be used anywhere in the function. `name` may be empty.
+    pub fn variable(&mut self, name: &str, ty: Type) -> Value {
+        let name = (!name.is_empty()).then(|| self.module.symbol(name));
+        let ty = self.module.types.pointer(StorageClass::Function, ty);
+        self.add_variable(Variable { name, ty, initializer: None, span: self.span, flags: self.flags })
+    }
+
+    pub(crate) fn add_variable(&mut self, variable: Variable) -> Value {
+        self.draft.function.variables.push(variable);
+        Value::new(ValueKind::Variable(self.draft.function.variables.len() - 1))
+    }
+
+    /// The type that a pointer points at.
+    pub fn pointee(&self, pointer: Value) -> Type {
+        self.module.types.pointee(self.type_of(pointer))
+    }
+
+    /// For memory operands, use [`Self::inst`]. An access through a physical pointer gets `Aligned` if it has none.
+    pub fn load(&mut self, pointer: Value) -> Value {
+        self.op(Core::Load, self.pointee(pointer), &[pointer])
+    }
+
+    pub fn store(&mut self, pointer: Value, value: Value) {
+        self.op(Core::Store, Type::VOID, &[pointer, value]);
+    }
+
+    /// A pointer to a part of what `base` points at. An index into a struct is a constant.
+    pub fn access_chain(&mut self, base: Value, indices: &[Value]) -> Value {
+        if indices.is_empty() {
+            return base;
+        }
+        let (class, mut ty) = self.module.types.as_pointer(self.type_of(base)).expect("a chain starts at a pointer");
+        for &index in indices {
+            ty = self.module.types.part(ty, self.module.bits(index).unwrap_or(0) as u32);
+        }
+        let ty = self.module.types.pointer(class, ty);
+        let operands: Operands = std::iter::once(&base).chain(indices).map(|&value| value.into()).collect();
+        self.emit(Core::AccessChain.into(), ty, &operands)
+    }
+
+    /// A pointer to one member, element or component.
+    pub fn member(&mut self, base: Value, index: u32) -> Value {
+        let index = self.module.u32(index);
+        self.access_chain(base, &[index])
+    }
+
+    /// Treats a pointer to a resource as having type `ty`: an image (or an array of them) with another format, or a
+    /// combined image and sampler as either of the two. The passes drop the view and retype what follows it.
+    pub fn view(&mut self, pointer: Value, ty: Type) -> Value {
+        if self.type_of(pointer) == ty { pointer } else { self.op(Op::View, ty, &[pointer]) }
+    }
+}
+
+/// Composites.
+impl Builder<'_> {
+    /// A composite from its parts. The parts of a vector may be vectors.
+    pub fn construct(&mut self, ty: Type, parts: &[Value]) -> Value {
+        match *parts {
+            [whole] if self.type_of(whole) == ty => whole,
+            _ => self.op(Core::CompositeConstruct, ty, parts),
+        }
+    }
+
+    /// A vector of `count` copies of a scalar, or the scalar if `count` is 1.
+    pub fn splat(&mut self, scalar: Value, count: u32) -> Value {
+        let ty = self.module.types.vector(self.type_of(scalar), count);
+        self.construct(ty, &SmallVec::<[Value; 4]>::from_elem(scalar, count as usize))
+    }
+
+    pub fn extract(&mut self, composite: Value, path: &[u32]) -> Value {
+        if path.is_empty() {
+            return composite;
+        }
+        let ty = path.iter().fold(self.type_of(composite), |ty, &index| self.module.types.part(ty, index));
+        self.with_literals(Core::CompositeExtract, ty, &[composite], path)
+    }
+
+    /// `composite` with `part` in place of what lies at `path`.
+    pub fn insert(&mut self, composite: Value, path: &[u32], part: Value) -> Value {
+        if path.is_empty() {
+            return part;
+        }
+        self.with_literals(Core::CompositeInsert, self.type_of(composite), &[part, composite], path)
+    }
+
+    /// Picks two or more components of two vectors, which are numbered as if joined.
+    pub fn shuffle(&mut self, first: Value, second: Value, lanes: &[u32]) -> Value {
+        let element = self.module.types.part(self.type_of(first), 0);
+        let ty = self.module.types.vector(element, lanes.len() as u32);
+        self.with_literals(Core::VectorShuffle, ty, &[first, second], lanes)
+    }
+
+    /// Picks components of a vector or a scalar. One component gives a scalar.
+    pub fn swizzle(&mut self, value: Value, lanes: &[u32]) -> Value {
+        match lanes {
+            _ if !self.module.types.is_vector(self.type_of(value)) => self.splat(value, lanes.len() as u32),
+            [_] => self.extract(value, lanes),
+            _ => self.shuffle(value, value, lanes),
+        }
+    }
+
+    fn with_literals(&mut self, op: Core, ty: Type, args: &[Value], literals: &[u32]) -> Value {
+        let args = args.iter().map(|&arg| Operand::Value(arg));
+        let operands: Operands = args.chain(literals.iter().map(|&word| word.into())).collect();
+        self.emit(op.into(), ty, &operands)
+    }
+
+    /// An element of an array, matrix or vector *value*, chosen at run time.
+    pub fn index(&mut self, composite: Value, index: Value) -> Value {
+        let ty = self.module.types.part(self.type_of(composite), 0);
+        self.op(Op::Index, ty, &[composite, index])
+    }
+
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.op(Core::Select, self.type_of(if_true), &[condition, if_true, if_false])
+    }
+
+    /// Moves between the laid-out and logical forms of one type: structs by member; arrays, vectors and matrices by
+    /// element; an array of one element to or from that element; `bool` to or from an integer.
+    pub fn convert(&mut self, value: Value, ty: Type) -> Value {
+        if self.type_of(value) == ty { value } else { self.op(Op::Convert, ty, &[value]) }
+    }
+
+    /// The same index or resource pointer, marked so that what derives from it is decorated `NonUniform`.
+    pub fn non_uniform(&mut self, value: Value) -> Value {
+        self.op(Op::NonUniform, self.type_of(value), &[value])
+    }
+
+    /// What the value of a pixel input is at one vertex of the primitive.
+    pub fn at_vertex(&mut self, input: Value, vertex: Value) -> Value {
+        self.op(Op::AtVertex, self.type_of(input), &[input, vertex])
+    }
+}
