@@ -1,6 +1,7 @@
 //! Developer commands: `cargo xtask --help` lists them.
 
 mod bench;
+mod fuzz;
 mod parallel;
 mod pipeline;
 mod suite;
@@ -23,6 +24,8 @@ enum Task {
     Setup,
     /// Run every .test and .yaml file under a folder on the Vulkan device
     RunSuite(suite::Options),
+    /// Run generated programs, and reduce those that go wrong
+    Fuzz(fuzz::Options),
     /// Time the shader compiler beside its peers
     Bench(bench::Options),
     /// Run the pipelines that arrive on standard input
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Task::Setup => tools::Tools::install_all().map(|tools| println!("{}", tools.path().display())),
         Task::RunSuite(options) => suite::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options),
         Task::Worker { loader } => worker::serve(loader.as_deref()),
     };
     match outcome {

@@ -2,8 +2,12 @@
 
 use anyhow::{Result, ensure};
 
+use crate::fuzz;
+use crate::parallel::cores;
 use crate::suite::{self, Runner};
 use crate::tools::{self, Tools};
+
+const GENERATED_PROGRAMS: u64 = 300;
 
 pub fn run() -> Result<()> {
     let tools = Tools::install_all()?;
@@ -12,12 +16,16 @@ pub fn run() -> Result<()> {
         cargo.current_dir(tools::root()).args(["test", "--workspace", "--no-fail-fast"]).status()?.success();
 
     let compiler = vec![tools::build_compiler("dev")?.display().to_string()];
-    let mut total = suite::Tally::default();
+    let tests = suite::find_tests(&tools::root().join("tests/run"), "")?;
+    let mut tallies = Vec::new();
     for level in ["-O3", "-O0"] {
-        println!("tests/run at {level}");
-        let runner = Runner::new(&tools, compiler.clone(), vec![level.to_owned()]);
-        total += runner.run_all(&suite::find_tests(&tools::root().join("tests/run"), "")?, crate::parallel::cores())?;
+        print!("tests/run at {level}: ");
+        tallies.push(Runner::new(&tools, compiler.clone(), vec![level.to_owned()]).run_all(&tests, cores())?);
     }
+    println!("{GENERATED_PROGRAMS} generated programs");
+    tallies.push(fuzz::run_seeds(&Runner::new(&tools, compiler, Vec::new()), 0..GENERATED_PROGRAMS, false, cores())?);
+
+    let total: suite::Tally = tallies.into_iter().sum();
     println!("{total}");
     ensure!(unit_tests_pass, "cargo test failed");
     total.verdict()

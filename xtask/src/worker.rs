@@ -69,6 +69,12 @@ impl Worker {
         Worker { command, process: None }
     }
 
+    /// Turns off lavapipe's LLVM passes, which take most of the time of a shader that runs only once.
+    pub fn without_optimizer(mut self) -> Worker {
+        self.command.env("GALLIVM_PERF", "nopt");
+        self
+    }
+
     pub fn facts(&mut self) -> Result<&DeviceFacts> {
         Ok(&self.started()?.1)
     }

@@ -41,9 +41,9 @@ impl Pipeline {
         self.buffers.iter().find(|buffer| buffer.name == name).with_context(|| format!("no buffer is named `{name}`"))
     }
 
-    pub fn absorb(&mut self, mut readback: Readback) {
+    pub fn absorb(&mut self, mut written: BTreeMap<String, Contents>) {
         for buffer in &mut self.buffers {
-            if let Some(contents) = readback.buffers.remove(&buffer.name) {
+            if let Some(contents) = written.remove(&buffer.name) {
                 buffer.contents = contents;
             }
         }

@@ -1,7 +1,9 @@
 //! YAML to a tree that serde can read.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result, bail};
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 use saphyr_parser::{Event, Parser};
 use serde_json::{Map, Value};
 
@@ -11,11 +13,18 @@ use super::format::parse_integer;
 const TEXT_KEYS: [&str; 4] = ["Data", "FillValue", "Value", "Result"];
 
 pub fn parse(text: &str) -> Result<Value> {
-    // LLVM's reader skips an empty list item; YAML forbids it.
-    let text = Regex::new(",,+")?.replace_all(text, ",");
+    let text = tidy_lists(text);
     let events = Parser::new_from_str(&text).map(|event| Ok(event?.0)).collect::<Result<Vec<_>>>()?;
     let mut events = events.into_iter().skip_while(|event| !matches!(event, Event::MappingStart(..)));
     node(&mut events, false)?.context("the pipeline is empty")
+}
+
+/// LLVM's reader allows two things in a `[…]` list that YAML forbids: an empty item, and any indentation.
+fn tidy_lists(text: &str) -> String {
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)(^| )#.*").expect("a valid pattern"));
+    static LIST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[[^\[\]]*\]").expect("a valid pattern"));
+    let tidy = |list: &Captures| list[0].replace(",,", ",").replace('\n', &format!("\n{:32}", ""));
+    LIST.replace_all(&COMMENT.replace_all(text, ""), tidy).into_owned()
 }
 
 /// The next node, or nothing at the end of the enclosing one.

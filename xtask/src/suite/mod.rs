@@ -1,5 +1,6 @@
 //! `cargo xtask run-suite`: compiles, validates and runs tests in the format that `docs/testing.md` describes.
 
+mod expect;
 mod requires;
 mod script;
 
@@ -13,9 +14,10 @@ use anyhow::{Context, Result, bail, ensure};
 use regex_lite::Regex;
 use wait_timeout::ChildExt;
 
+use self::expect::Expectations;
 use self::script::{Script, Step};
 use crate::parallel;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, Readback};
 use crate::tools::{self, Tools};
 use crate::worker::{Request, Worker};
 
@@ -114,11 +116,13 @@ impl Tally {
     }
 }
 
-impl std::ops::AddAssign for Tally {
-    fn add_assign(&mut self, other: Tally) {
-        self.passed += other.passed;
-        self.failed += other.failed;
-        self.skipped += other.skipped;
+impl std::iter::Sum for Tally {
+    fn sum<Tallies: Iterator<Item = Tally>>(tallies: Tallies) -> Tally {
+        tallies.fold(Tally::default(), |a, b| Tally {
+            passed: a.passed + b.passed,
+            failed: a.failed + b.failed,
+            skipped: a.skipped + b.skipped,
+        })
     }
 }
 
@@ -129,11 +133,10 @@ impl fmt::Display for Tally {
 }
 
 /// A compiler with its flags, and the means to check what it makes.
-#[derive(Clone)]
 pub struct Runner<'a> {
     tools: &'a Tools,
     compiler: Vec<String>,
-    pub flags: Vec<String>,
+    flags: Vec<String>,
     pub system_device: bool,
     /// How often each pipeline is launched.
     pub launches: u32,
@@ -162,9 +165,7 @@ impl<'a> Runner<'a> {
                 Tally { failed: 1, ..Tally::default() }
             }
         };
-        let mut total = Tally::default();
-        parallel::map(tests, threads, || self.worker(), run).into_iter().for_each(|tally| total += tally);
-        Ok(total)
+        Ok(parallel::map(tests, threads, || self.worker(), run).into_iter().sum())
     }
 
     pub fn run_file(&self, worker: &mut Worker, test: &Path) -> Result<Outcome> {
@@ -190,13 +191,10 @@ impl<'a> Runner<'a> {
                     }
                 }
                 Step::Compile(arguments) => self.compile(arguments)?,
+                Step::Expect(flags) => self.expect(worker, text, flags, &prefix)?,
                 Step::Execute { pipeline, modules, file_check } => {
-                    let mut description = Pipeline::read(pipeline)?;
-                    let request =
-                        Request { pipeline: pipeline.clone(), modules: modules.clone(), launches: self.launches };
-                    let readback = worker.execute(&request)?;
-                    seconds += readback.seconds;
-                    description.absorb(readback);
+                    let (description, elapsed) = self.execute(worker, pipeline, modules)?;
+                    seconds += elapsed;
                     description.check_results()?;
                     if let Some(options) = file_check {
                         let (checks, printed) = (prefix.with_extension("checks"), prefix.with_extension("printed"));
@@ -209,6 +207,39 @@ impl<'a> Runner<'a> {
             }
         }
         Ok(Outcome::Passed { seconds })
+    }
+
+    fn expect(&self, worker: &mut Worker, text: &str, flags: &[String], prefix: &Path) -> Result<()> {
+        let expectations = Expectations::parse(text)?;
+        let [source, module, pipeline] = ["hlsl", "o", "yaml"].map(|extension| prefix.with_extension(extension));
+        std::fs::write(&source, [expect::PRELUDE, text].concat())?;
+        std::fs::write(&pipeline, expectations.pipeline())?;
+        for (define, variant) in [("-DEXPECT_HIDDEN=1", "with hidden values"), ("-DEXPECT_HIDDEN=0", "with constants")]
+        {
+            let arguments = [
+                "-T",
+                "cs_6_6",
+                "-Wno-conversion",
+                define,
+                "-Fo",
+                &module.to_string_lossy(),
+                &source.to_string_lossy(),
+            ]
+            .map(String::from);
+            self.compile(&[&arguments, flags].concat()).context(variant)?;
+            let (description, _) = self.execute(worker, &pipeline, std::slice::from_ref(&module)).context(variant)?;
+            expectations.check(description.buffer(expect::OUTPUT)?.bytes()).context(variant)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the pipeline with its buffers as the run left them, and the run's time.
+    fn execute(&self, worker: &mut Worker, pipeline: &Path, modules: &[PathBuf]) -> Result<(Pipeline, f64)> {
+        let mut description = Pipeline::read(pipeline)?;
+        let request = Request { pipeline: pipeline.to_owned(), modules: modules.to_vec(), launches: self.launches };
+        let Readback { buffers, seconds } = worker.execute(&request)?;
+        description.absorb(buffers);
+        Ok((description, seconds))
     }
 
     fn compile(&self, arguments: &[String]) -> Result<()> {

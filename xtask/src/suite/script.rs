@@ -18,6 +18,8 @@ pub enum Step {
     /// Write the sections to the scratch folder.
     Split,
     Compile(Vec<String>),
+    /// Compile the whole file with these flags, run it, and check what it puts.
+    Expect(Vec<String>),
     /// Run a pipeline and check its results, then perhaps FileCheck with these options.
     Execute {
         pipeline: PathBuf,
@@ -66,6 +68,7 @@ impl Step {
         Ok(match (first, file_check) {
             (["split-file", "%s", "%t"], None) => Step::Split,
             (["%dxc_target" | "%dxc_target_lib", arguments @ ..], None) => Step::Compile(expand(arguments)),
+            (["%expect", flags @ ..], None) => Step::Expect(expand(flags)),
             (["%offloader", arguments @ ..], file_check) => {
                 let mut paths = expand(arguments).into_iter().filter(|word| !word.ends_with("-validation-layer"));
                 let Some(pipeline) = paths.next() else { bail!("`{command}` names no pipeline") };
