@@ -153,6 +153,14 @@ impl Module {
         if let Constant::Scalar(bits) = self.as_constant(value)? { Some(*bits) } else { None }
     }
 
+    /// The bits of a scalar constant, or those that a specialization constant has unless it is specialized.
+    pub fn default_bits(&self, value: Value) -> Option<u64> {
+        match self.as_constant(value)? {
+            Constant::Spec(index) => Some(self.spec_constants[*index as usize].default_bits),
+            _ => self.bits(value),
+        }
+    }
+
     /// The bits of one component of a constant vector. A scalar is the same in every lane.
     pub fn lane_bits(&self, value: Value, lane: u32) -> Option<u64> {
         match self.as_constant(value)? {

@@ -8,7 +8,8 @@
 //! ```
 //!
 //! Every block ends in a terminator. A `Jump` goes to a *label*: the `End` of a construct around it, the `Loop` around
-//! it, or the next `Case`. It carries one value for each `Param` that follows the label. A result is visible from its
+//! it, or the next `Case`. Only a block's own terminator goes to its `Loop`, the next `Case` or the `End` of its `If`.
+//! It carries one value for each `Param` that follows the label. A result is visible from its
 //! definition to the end of its block.
 
 use std::ops::Range;
@@ -167,6 +168,81 @@ impl Function {
             pointer = self.arg(at, 0);
         }
         pointer
+    }
+
+    /// The pointer that a run of access chains starts from, and all their indices.
+    pub fn path_of(&self, pointer: Value) -> (Value, smallvec::SmallVec<[Value; 8]>) {
+        let Some(chain) = self.defined_by(pointer, spirv::Op::AccessChain) else {
+            return (pointer, Default::default());
+        };
+        let (base, mut path) = self.path_of(self.arg(chain, 0));
+        path.extend(self.args(chain).skip(1));
+        (base, path)
+    }
+
+    /// The position just after a construct and its results.
+    pub fn after(&self, opener: usize) -> usize {
+        self.params(self.end_of(opener)).end
+    }
+
+    /// The terminator of the block that `marker` begins.
+    pub fn terminator(&self, marker: usize) -> usize {
+        self.insts[marker].link() - 1
+    }
+
+    /// Whether the instruction at `at` is a jump to `label`.
+    pub fn jumps_to(&self, at: usize, label: usize) -> bool {
+        self.insts[at].op == Op::Jump && self.insts[at].link() == label
+    }
+
+    /// The positions of the instructions from `start` to the end of its block, without those in nested constructs.
+    pub fn block(&self, start: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(start), |&at| match self.insts[at].op {
+            op if op.is_opener() => Some(self.after(at)),
+            op => (!op.is_terminator()).then_some(at + 1),
+        })
+    }
+
+    /// For an `If` that does nothing but jump away when taken: that jump.
+    pub fn conditional_jump(&self, opener: usize) -> Option<usize> {
+        let ops = self.insts[opener..].iter().map(|inst| inst.op).take(5);
+        let end = opener + 4;
+        let is_bare = ops.eq([Op::If, Op::Jump, Op::Else, Op::Jump, Op::End]);
+        (is_bare && !self.jumps_to(opener + 1, end) && self.jumps_to(end - 1, end) && self.params(end).is_empty())
+            .then_some(opener + 1)
+    }
+
+    /// The region whose exits can be written as a loop's `continue`: the last construct in the loop, but for a
+    /// conditional break right before the jump back.
+    pub fn continue_region(&self, header: usize) -> Option<usize> {
+        let back = self.terminator(header);
+        let is_last_break =
+            |at: usize| at + 5 == back && self.conditional_jump(at).is_some_and(|jump| self.jumps_to(jump, back + 1));
+        let constructs = self.block(header + 1).filter(|&at| self.insts[at].op.is_opener() && !is_last_break(at));
+        constructs.last().filter(|&at| self.insts[at].op == Op::Region && self.jumps_to(back, header))
+    }
+
+    pub fn contains(&self, wanted: impl Fn(Op) -> bool) -> bool {
+        self.insts.iter().any(|inst| wanted(inst.op))
+    }
+
+    pub fn callees(&self) -> impl Iterator<Item = crate::FunctionId> {
+        self.insts.iter().filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
+    }
+
+    /// The same function with no code, and room for as much as it has.
+    pub(crate) fn emptied(&self) -> Function {
+        Function {
+            decorations: self.decorations.clone(),
+            variables: Vec::new(),
+            insts: Vec::with_capacity(self.insts.len()),
+            operands: Vec::with_capacity(self.operands.len()),
+            ..*self
+        }
+    }
+
+    pub(crate) fn operands_mut(&mut self, at: usize) -> &mut [Operand] {
+        &mut self.operands[self.insts[at].operand_range()]
     }
 
     pub(crate) fn push(&mut self, op: Op, ty: Type, operands: &[Operand], span: Span, flags: Flags) -> usize {

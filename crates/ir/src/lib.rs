@@ -9,16 +9,20 @@ pub mod fold;
 mod function;
 mod module;
 mod op;
+pub mod passes;
+pub mod text;
 mod types;
 mod value;
+mod verify;
 
 pub use builder::{Builder, Draft, Hint, LoopHint};
 pub use constant::{Constant, SpecConstant};
 pub use function::{Flags, Function, Inst, Variable};
-pub use module::{EntryPoint, ExecutionMode, FunctionId, Global, Module};
+pub use module::{EntryPoint, ExecutionMode, FunctionId, Global, Module, is_volatile};
 pub use op::{Effect, Op};
 pub use spirv;
 pub use types::{ImageType, Member, OpaqueType, Scalar, StructType, Type, TypeKind, Types};
 pub use value::{Decoration, Operand, Symbol, Value, ValueKind};
+pub use verify::{VerifyError, verify};
 
 type FxIndexSet<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;

@@ -130,6 +130,11 @@ impl Module {
         &mut self.functions[id.index()]
     }
 
+    /// A function and those that it calls, directly or not.
+    pub fn reached_from(&self, root: FunctionId) -> Vec<FunctionId> {
+        reached_from(&self.functions, root)
+    }
+
     /// The type of a constant or a global.
     #[inline]
     pub fn type_of(&self, value: Value) -> Type {
@@ -139,4 +144,35 @@ impl Module {
             _ => panic!("{value:?} belongs to a function"),
         }
     }
+}
+
+/// Whether a built-in input can change while a ray-tracing shader runs, as its waves are regrouped or a hit is taken.
+pub fn is_volatile(built_in: spirv::BuiltIn, model: ExecutionModel) -> bool {
+    use spirv::BuiltIn::*;
+    use spirv::ExecutionModel::*;
+    match built_in {
+        SubgroupSize
+        | SubgroupLocalInvocationId
+        | SubgroupEqMask
+        | SubgroupGeMask
+        | SubgroupGtMask
+        | SubgroupLeMask
+        | SubgroupLtMask
+        | SMIDNV
+        | WarpIDNV => {
+            matches!(model, RayGenerationKHR | ClosestHitKHR | MissKHR | CallableKHR | IntersectionKHR)
+        }
+        RayTmaxKHR => model == IntersectionKHR,
+        _ => false,
+    }
+}
+
+pub(crate) fn reached_from(functions: &[Function], root: FunctionId) -> Vec<FunctionId> {
+    let mut reached = FxIndexSet::from_iter([root]);
+    let mut next = 0;
+    while let Some(&id) = reached.get_index(next) {
+        reached.extend(functions[id.index()].callees());
+        next += 1;
+    }
+    reached.into_iter().collect()
 }

@@ -118,6 +118,31 @@ impl Op {
         matches!(self, Op::Core(Core::AccessChain | Core::ImageTexelPointer) | Op::View | Op::NonUniform)
     }
 
+    /// Whether each component of a vector result depends only on the same component of its vector operands.
+    pub fn is_lanewise(self) -> bool {
+        use Core::*;
+        match self {
+            Op::Core(op) => {
+                within(op, ConvertFToU, FConvert)
+                    || within(op, SNegate, VectorTimesScalar)
+                    || within(op, LogicalEqual, FUnordGreaterThanEqual)
+                    || within(op, ShiftRightLogical, BitCount)
+            }
+            Op::Glsl(op) => {
+                (Glsl::Round as u32..=Glsl::InverseSqrt as u32).contains(&(op as u32))
+                    || (Glsl::FMin as u32..=Glsl::Fma as u32).contains(&(op as u32))
+                    || matches!(op, Glsl::NMin | Glsl::NMax | Glsl::NClamp)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it only moves the parts of composites around.
+    pub fn is_rearrangement(self) -> bool {
+        matches!(self, Op::Core(op) if within(op, Core::VectorExtractDynamic, Core::CopyObject))
+            || matches!(self, Op::Convert | Op::Index)
+    }
+
     pub fn is_interpolation(self) -> bool {
         matches!(self, Op::Glsl(Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset))
     }

@@ -128,6 +128,7 @@ pub struct OpaqueType {
 struct Facts {
     leaves: u32,
     holds_pointer: bool,
+    holds_bool: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -186,12 +187,14 @@ impl Types {
                 Facts {
                     leaves: members.clone().fold(0, |sum, member| sum.saturating_add(self.leaves(member.ty))),
                     holds_pointer: members.clone().any(|member| self.holds_pointer(member.ty)),
+                    holds_bool: members.clone().any(|member| self.holds_bool(member.ty)),
                 }
             }
             TypeKind::Pointer { class, .. } => {
-                Facts { leaves: 1, holds_pointer: class != StorageClass::PhysicalStorageBuffer }
+                Facts { leaves: 1, holds_pointer: class != StorageClass::PhysicalStorageBuffer, holds_bool: false }
             }
-            _ => Facts { leaves: 1, holds_pointer: false },
+            TypeKind::Vector { element, .. } => self.facts[element.index()],
+            _ => Facts { leaves: 1, holds_pointer: false, holds_bool: kind == TypeKind::Scalar(Scalar::Bool) },
         }
     }
 
@@ -361,6 +364,10 @@ impl Types {
     /// How many values are left once structs and arrays are taken apart. Saturates.
     pub fn leaves(&self, ty: Type) -> u32 {
         self.facts[ty.index()].leaves
+    }
+
+    pub fn holds_bool(&self, ty: Type) -> bool {
+        self.facts[ty.index()].holds_bool
     }
 
     /// Whether it is or holds a logical pointer, which SPIR-V can neither store nor choose.

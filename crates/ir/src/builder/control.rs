@@ -1,7 +1,6 @@
 //! Opens and closes constructs, and joins the values of slots where control flow meets.
 
-use smallvec::SmallVec;
-use spirv::{LoopControl, Op as Core, SelectionControl};
+use spirv::{LoopControl, SelectionControl};
 
 use super::slots::Slot;
 use super::{Builder, Operands};
@@ -30,9 +29,11 @@ pub(crate) struct Target(usize);
 
 /// A jump whose label is not written yet.
 #[derive(Debug)]
-struct Edge {
-    jump: usize,
-    changes: Vec<(Slot, Value)>,
+pub(super) struct Edge {
+    pub jump: usize,
+    pub changes: Vec<(Slot, Value)>,
+    /// How many constructs were open around it.
+    depth: usize,
 }
 
 #[derive(Debug)]
@@ -51,7 +52,7 @@ pub(super) struct Construct {
 }
 
 impl Hint {
-    fn operand(self) -> Operand {
+    pub(crate) fn operand(self) -> Operand {
         let control = match self {
             Hint::None => SelectionControl::NONE,
             Hint::Flatten => SelectionControl::FLATTEN,
@@ -159,8 +160,25 @@ impl Builder<'_> {
         self.draft.slots.add(undef)
     }
 
+    pub(crate) fn slot_holding(&mut self, value: Value) -> Slot {
+        self.draft.slots.add(value)
+    }
+
     pub(crate) fn set(&mut self, slot: Slot, value: Value) {
         self.draft.slots.set(slot, value);
+    }
+
+    pub(crate) fn get(&self, slot: Slot) -> Value {
+        self.draft.slots.get(slot)
+    }
+
+    /// Promises that the slot is not read once the clock has passed `time`, which saves joining it.
+    pub(crate) fn expire(&mut self, slot: Slot, time: usize) {
+        self.draft.slots.expire(slot, time as u32);
+    }
+
+    pub(crate) fn set_clock(&mut self, time: usize) {
+        self.draft.slots.clock = time as u32;
     }
 
     /// Reads a slot for the last time.
@@ -180,7 +198,7 @@ impl Builder<'_> {
         self.draft.function.push(op, Type::VOID, operands, self.span, flags)
     }
 
-    fn param(&mut self, ty: Type, entry: Option<Value>) -> Value {
+    pub(super) fn param(&mut self, ty: Type, entry: Option<Value>) -> Value {
         let entry = entry.map(Operand::Value);
         Value::of_inst(self.draft.function.push(Op::Param, ty, entry.as_slice(), self.span, Flags::empty()))
     }
@@ -199,6 +217,7 @@ impl Builder<'_> {
     pub(crate) fn open_loop(&mut self, operands: &[Operand], carried: Vec<Slot>) -> Target {
         let target = self.open(Op::Loop, operands, Flags::empty());
         if self.draft.reachable {
+            self.note_write(self.code().insts.len() - 1);
             for &slot in &carried {
                 let entry = self.draft.slots.get(slot);
                 let param = self.param(self.type_of(entry), Some(entry));
@@ -212,6 +231,7 @@ impl Builder<'_> {
     fn edge(&mut self, target: Target) -> Option<Edge> {
         std::mem::take(&mut self.draft.reachable).then(|| Edge {
             jump: self.marker(Op::Jump, &[], Flags::empty()),
+            depth: self.draft.constructs.len(),
             changes: self.draft.slots.changes_since(self.draft.constructs[target.0].trail_mark),
         })
     }
@@ -223,7 +243,7 @@ impl Builder<'_> {
     }
 
     /// Jumps to the start of a loop.
-    pub(crate) fn repeat(&mut self, target: Target) {
+    fn repeat(&mut self, target: Target) {
         if std::mem::take(&mut self.draft.reachable) {
             let construct = &self.draft.constructs[target.0];
             let values: Operands = construct.carried.iter().map(|&slot| self.draft.slots.get(slot).into()).collect();
@@ -238,6 +258,7 @@ impl Builder<'_> {
         let Construct { opener, marker: previous, trail_mark, .. } = *self.top();
         self.draft.slots.undo_to(trail_mark);
         opener?;
+        self.draft.numbering.forget_after(previous);
         let marker = self.marker(op, operands, flags);
         self.draft.function.insts[previous].link = marker as u32;
         self.top().marker = marker;
@@ -269,16 +290,51 @@ impl Builder<'_> {
                 self.exit(target);
                 self.case(&[], Flags::DEFAULT);
             }
-            Op::Region if self.top().exits.is_empty() => return self.dissolve(),
+            Op::Region => {
+                self.take_back_last_exit();
+                if self.top().exits.is_empty() {
+                    return self.dissolve();
+                }
+                self.turn_region_into_if();
+            }
             _ => {}
         }
         self.exit(target);
         let end = self.next_block(Op::End, &[], Flags::empty());
         let construct = self.draft.constructs.pop().expect("an open construct");
         self.draft.slots.close(construct.outer_floor);
-        if let (Some(opener), Some(end)) = (opener, end) {
+        if let (Some(opener), Some(end)) = (construct.opener, end) {
             self.draft.function.insts[end].link = opener as u32;
             self.join(opener, end, &construct.exits);
+        }
+    }
+
+    /// A jump from the end of a region to just after it does nothing.
+    fn take_back_last_exit(&mut self) {
+        let length = self.code().insts.len();
+        if self.top().exits.pop_if(|edge| edge.jump + 1 == length).is_some() {
+            self.draft.function.insts.pop();
+            self.draft.reachable = true;
+        }
+    }
+
+    /// `region { a; if c { b; exit }; rest }` is `a; if c { b } else { rest }`.
+    fn turn_region_into_if(&mut self) {
+        let depth = self.draft.constructs.len();
+        let Some(Construct { opener: Some(region), exits, .. }) = self.draft.constructs.last() else { return };
+        let (region, [exit]) = (*region, &exits[..]) else { return };
+        let (otherwise, end) = (exit.jump + 1, exit.jump + 3);
+        let ops = self.code().insts[otherwise..].iter().map(|inst| inst.op).take(3);
+        if exit.depth != depth + 1 || !ops.eq([Op::Else, Op::Jump, Op::End]) {
+            return;
+        }
+        if self.draft.reachable && self.code().insts[end - 1].link() == end {
+            let opener = self.code().insts[end].link();
+            self.draft.numbering.forget_after(region);
+            for at in [region, end - 1, end] {
+                self.draft.function.erase(at);
+            }
+            (self.top().opener, self.top().marker) = (Some(opener), otherwise);
         }
     }
 
@@ -288,41 +344,6 @@ impl Builder<'_> {
         self.draft.slots.close(construct.outer_floor);
         if let Some(opener) = construct.opener {
             self.draft.function.erase(opener);
-        }
-    }
-
-    /// Gives each slot its value after a construct, through a `Param` if the edges differ.
-    fn join(&mut self, opener: usize, end: usize, edges: &[Edge]) {
-        let mut slots: SmallVec<[Slot; 16]> =
-            edges.iter().flat_map(|edge| &edge.changes).map(|entry| entry.0).collect();
-        slots.retain(|slot| self.draft.slots.is_live(*slot));
-        slots.sort_unstable();
-        slots.dedup();
-        let mut delivered: SmallVec<[Value; 32]> = SmallVec::new();
-        for slot in slots {
-            let (start, before) = (delivered.len(), self.draft.slots.get(slot));
-            delivered.extend(edges.iter().map(|edge| {
-                edge.changes.binary_search_by_key(&slot, |entry| entry.0).map_or(before, |at| edge.changes[at].1)
-            }));
-            let mut defined = delivered[start..].iter().copied().filter(|&value| !self.module.is_undef(value));
-            let first = defined.next().unwrap_or(delivered[start]);
-            let value = if defined.all(|value| value == first) && first.inst().is_none_or(|at| at < opener) {
-                delivered.truncate(start);
-                first
-            } else {
-                self.param(self.type_of(first), None)
-            };
-            if value != before {
-                self.set(slot, value);
-            }
-        }
-        for (index, edge) in edges.iter().enumerate() {
-            let values = delivered.iter().skip(index).step_by(edges.len());
-            self.draft.function.set_operands(edge.jump, values.map(|&value| value.into()));
-            self.draft.function.insts[edge.jump].link = end as u32;
-        }
-        if edges.is_empty() {
-            self.op(Core::Unreachable, Type::VOID, &[]);
         }
     }
 }

@@ -21,6 +21,10 @@
 //! Code that follows a terminator is dropped, and its results are undefined values of the right type.
 
 mod control;
+mod join;
+mod memory;
+mod numbering;
+mod rules;
 mod slots;
 
 use smallvec::SmallVec;
@@ -28,11 +32,29 @@ use spirefly_diagnostics::Span;
 use spirv::{Op as Core, StorageClass};
 
 use self::control::Construct;
+pub(crate) use self::control::Target;
 pub use self::control::{Hint, LoopHint};
+use self::memory::Writes;
+use self::numbering::Numbering;
+pub(crate) use self::slots::Slot;
 use self::slots::Slots;
-use crate::{Decoration, Flags, Function, FunctionId, Module, Op, Operand, Type, Value, ValueKind, Variable};
+use crate::{Decoration, Effect, Flags, Function, FunctionId, Module, Op, Operand, Type, Value, ValueKind, Variable};
 
 pub(crate) type Operands = SmallVec<[Operand; 8]>;
+pub(crate) type Values = SmallVec<[Value; 8]>;
+
+fn operands_of(args: &[Value], literals: &[u32]) -> Operands {
+    args.iter().map(|&arg| arg.into()).chain(literals.iter().map(|&word| word.into())).collect()
+}
+
+/// How a pass wants its instructions simplified. A front end's are only folded, since `precise` is not yet known.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules {
+    /// Without this, only the rules that legalization needs apply.
+    pub optimize: bool,
+    pub ieee_strict: bool,
+    pub version: spirefly_target::SpirvVersion,
+}
 
 /// A function under construction. It borrows nothing, so several may be under way at once.
 #[derive(Debug)]
@@ -41,6 +63,9 @@ pub struct Draft {
     constructs: Vec<Construct>,
     slots: Slots,
     reachable: bool,
+    rules: Option<Rules>,
+    numbering: Numbering,
+    writes: Writes,
 }
 
 impl Draft {
@@ -49,7 +74,13 @@ impl Draft {
         for &ty in parameters {
             function.push(Op::Param, ty, &[], span, Flags::empty());
         }
-        Draft { function, constructs: Vec::new(), slots: Slots::default(), reachable: true }
+        Draft::continuing(function, None)
+    }
+
+    pub(crate) fn continuing(function: Function, rules: Option<Rules>) -> Draft {
+        let numbering = Numbering::with_capacity(function.insts.capacity() / 2);
+        let (constructs, slots, writes) = Default::default();
+        Draft { function, constructs, slots, reachable: true, rules, numbering, writes }
     }
 
     /// A builder whose instructions come from `span`. It is cheap: make one for each expression.
@@ -104,8 +135,7 @@ impl Builder<'_> {
 
     /// An instruction whose operands are all values. `ty` is void if it has no result.
     pub fn op(&mut self, op: impl Into<Op>, ty: Type, args: &[Value]) -> Value {
-        let operands: Operands = args.iter().map(|&arg| arg.into()).collect();
-        self.emit(op.into(), ty, &operands)
+        self.emit(op.into(), ty, &operands_of(args, &[]))
     }
 
     /// Any instruction but a control marker. Terminators such as `Kill` and `EmitMeshTasksEXT` come through here too.
@@ -124,8 +154,39 @@ impl Builder<'_> {
         if !self.draft.reachable {
             return self.module.undef(ty);
         }
+        match self.draft.rules {
+            Some(rules) => self.simplified(rules, op, ty, operands).unwrap_or_else(|| self.plain(op, ty, operands)),
+            None => self.plain(op, ty, operands),
+        }
+    }
+
+    /// Writes an instruction as it is, unless an equal one is in sight.
+    fn plain(&mut self, op: Op, ty: Type, operands: &[Operand]) -> Value {
+        let effect = op.effect();
+        if self.optimizes() && (effect <= Effect::Guarded || op == Core::Load.into()) {
+            return self.numbered(op, ty, operands);
+        }
         self.draft.reachable = !op.is_terminator();
-        Value::of_inst(self.push(op, ty, operands))
+        let at = self.push(op, ty, operands);
+        if self.draft.rules.is_some() && matches!(effect, Effect::Convergent | Effect::Writes) {
+            self.note_write(at);
+        }
+        Value::of_inst(at)
+    }
+
+    #[inline]
+    fn optimizes(&self) -> bool {
+        self.draft.rules.is_some_and(|rules| rules.optimize)
+    }
+
+    pub(crate) fn reborrow(&mut self) -> Builder<'_> {
+        Builder { module: self.module, draft: self.draft, span: self.span, flags: self.flags }
+    }
+
+    /// The function so far.
+    #[inline]
+    pub(crate) fn code(&self) -> &Function {
+        &self.draft.function
     }
 
     fn push(&mut self, op: Op, ty: Type, operands: &[Operand]) -> usize {
@@ -262,9 +323,14 @@ impl Builder<'_> {
     }
 
     fn with_literals(&mut self, op: Core, ty: Type, args: &[Value], literals: &[u32]) -> Value {
-        let args = args.iter().map(|&arg| Operand::Value(arg));
-        let operands: Operands = args.chain(literals.iter().map(|&word| word.into())).collect();
-        self.emit(op.into(), ty, &operands)
+        self.emit(op.into(), ty, &operands_of(args, literals))
+    }
+
+    /// A composite whose parts come from `part`, which is given each index and its type.
+    pub fn construct_with(&mut self, ty: Type, mut part: impl FnMut(&mut Self, u32, Type) -> Value) -> Value {
+        let count = self.module.types.part_count(ty).expect("a composite of known size");
+        let parts: Values = (0..count).map(|index| part(self, index, self.module.types.part(ty, index))).collect();
+        self.op(Core::CompositeConstruct, ty, &parts)
     }
 
     /// An element of an array, matrix or vector *value*, chosen at run time.

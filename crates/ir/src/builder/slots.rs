@@ -47,8 +47,12 @@ impl Slots {
 
     /// Reads a slot for the last time.
     pub fn take(&mut self, slot: Slot) -> Value {
-        self.cells[slot.0 as usize].expiry = 0;
+        self.expire(slot, 0);
         self.get(slot)
+    }
+
+    pub fn expire(&mut self, slot: Slot, time: u32) {
+        self.cells[slot.0 as usize].expiry = time;
     }
 
     pub fn is_live(&self, slot: Slot) -> bool {

@@ -1,0 +1,61 @@
+//! Settles what a module shows to its pipeline: the unused variables that stay, and the modes that the code implies.
+
+use spirefly_diagnostics::Span;
+use spirv::{BuiltIn, Decoration as Kind, ExecutionMode as Mode, ExecutionModel, StorageClass};
+
+use super::PassOptions;
+use super::check::Fault;
+use crate::{EntryPoint, ExecutionMode, Global, Module, Operand};
+
+/// Leaves in each entry point's interface, and marks to keep, only what is written whether used or not.
+pub(super) fn drop_unused(module: &mut Module, options: &PassOptions) {
+    let keeps_interface = options.preserve_interface || !options.optimize;
+    let mut entry_points = std::mem::take(&mut module.entry_points);
+    for entry in &mut entry_points {
+        // The next stage may read an output, and a per-sample input changes how often the shader runs.
+        let stays = |global: &Global| {
+            module.class_of(global) == StorageClass::Output
+                || global.has(Kind::Sample)
+                || matches!(global.built_in(), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+        };
+        entry.interface.retain(|&variable| keeps_interface || module.as_global(variable).is_some_and(stays));
+    }
+    module.entry_points = entry_points;
+    for global in &mut module.globals {
+        global.keep |= global.has(Kind::Binding) && (options.preserve_bindings || !options.optimize);
+    }
+}
+
+/// Says how the threads of a work group form quads, if they take derivatives.
+pub(super) fn group_derivatives(module: &mut Module) -> Vec<(Span, Fault)> {
+    let mut faults = Vec::new();
+    for index in 0..module.entry_points.len() {
+        let entry = &module.entry_points[index];
+        let has_mode = |mode: Mode| entry.modes.iter().any(|other| other.mode == mode as u32);
+        if entry.model == ExecutionModel::Fragment
+            || has_mode(Mode::DerivativeGroupQuadsKHR)
+            || has_mode(Mode::DerivativeGroupLinearKHR)
+        {
+            continue;
+        }
+        let mut code = module.reached_from(entry.function).into_iter().flat_map(|id| &module.function(id).insts);
+        let Some(derivative) = code.find(|inst| inst.op.takes_derivatives()) else { continue };
+        let mode = match group_size(module, entry) {
+            Some([x, 1, 1]) if x % 4 == 0 => Mode::DerivativeGroupLinearKHR,
+            Some([x, y, _]) if x % 2 != 0 || y % 2 != 0 => {
+                faults.push((derivative.span, Fault::NoQuads));
+                continue;
+            }
+            _ => Mode::DerivativeGroupQuadsKHR,
+        };
+        module.entry_points[index].modes.push(ExecutionMode::new(mode, &[]));
+    }
+    faults
+}
+
+fn group_size(module: &Module, entry: &EntryPoint) -> Option<[u32; 3]> {
+    let size =
+        entry.modes.iter().find(|mode| [Mode::LocalSize as u32, Mode::LocalSizeId as u32].contains(&mode.mode))?;
+    let number = |operand: &Operand| operand.literal().or_else(|| Some(module.default_bits(operand.value()?)? as u32));
+    size.operands.iter().map(number).collect::<Option<Vec<u32>>>()?.try_into().ok()
+}

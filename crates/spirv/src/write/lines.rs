@@ -1,0 +1,89 @@
+//! Source files and line numbers, in SPIR-V's own debug instructions.
+
+use rustc_hash::FxHashMap;
+use spirefly_diagnostics::{FileId, Span};
+use spirv::{Op as Core, SourceLanguage};
+
+use super::words::WORD_LIMIT;
+use super::{Id, Writer};
+
+/// What a module tells debuggers. `-Zi` asks for lines and source.
+#[derive(Clone, Debug, Default)]
+pub struct DebugInfo {
+    /// The name of the main file.
+    pub file: bool,
+    /// The text of each file that has code in the module.
+    pub source: bool,
+    /// The place of each instruction.
+    pub lines: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Lines {
+    files: FxHashMap<FileId, Id>,
+    current: Span,
+}
+
+impl Lines {
+    /// A line ends with its block.
+    pub fn forget(&mut self) {
+        self.current = Span::NONE;
+    }
+}
+
+/// Cuts text into pieces that fit an instruction.
+pub(super) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, text) = text.split_at(text.floor_char_boundary(4 * (WORD_LIMIT - 8)));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+impl Writer<'_> {
+    pub(super) fn source(&mut self) {
+        let debug = &self.options.debug;
+        let spans = self
+            .module
+            .entry_points
+            .iter()
+            .map(|entry| entry.span)
+            .chain(self.module.functions.iter().map(|it| it.span));
+        let main =
+            spans.filter(|_| debug.file || debug.source || debug.lines).find_map(|span| self.sources.position(span));
+        match main {
+            Some((file, ..)) => drop(self.file(file)),
+            None => self.strings.inst(Core::Source, &[SourceLanguage::HLSL as u32, self.options.source_version]),
+        }
+    }
+
+    fn file(&mut self, file: FileId) -> Id {
+        if let Some(&id) = self.lines.files.get(&file) {
+            return id;
+        }
+        let source = self.sources.file(file);
+        let id = self.string(&source.name);
+        self.lines.files.insert(file, id);
+        let head = [SourceLanguage::HLSL as u32, self.options.source_version, id];
+        let mut text = pieces(if self.options.debug.source { &source.text } else { "" });
+        match text.next() {
+            Some(first) => self.strings.inst_with_text(Core::Source, &head, first),
+            None => self.strings.inst(Core::Source, &head),
+        }
+        text.for_each(|piece| self.strings.inst_with_text(Core::SourceContinued, &[], piece));
+        id
+    }
+
+    #[inline]
+    pub(super) fn line(&mut self, span: Span) {
+        if self.options.debug.lines && std::mem::replace(&mut self.lines.current, span) != span {
+            match self.sources.position(span) {
+                Some((file, line, column)) => {
+                    let file = self.file(file);
+                    self.code.inst(Core::Line, &[file, line, column]);
+                }
+                None => self.code.inst(Core::NoLine, &[]),
+            }
+        }
+    }
+}
