@@ -1,7 +1,8 @@
 //! Takes each `tests/files/*.ir` through the passes and the writer, optimized and not, and has `spirv-val` judge it.
 //!
-//! The optimized functions must match the `.out` file beside it, which `UPDATE_EXPECTED=1` rewrites. A comment
-//! `// env: NAME` picks the target environment, and `// error: TEXT` expects that error on its line.
+//! The optimized functions must match the `.out` file beside it, and the reflection a `.json` file if there is one.
+//! `UPDATE_EXPECTED=1` rewrites both. A comment `// env: NAME` picks the target environment, and
+//! `// error: TEXT` expects that error on its line.
 
 use std::io::Write;
 use std::path::Path;
@@ -11,7 +12,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use spirefly_diagnostics::{Diagnostics, SourceMap};
 use spirefly_ir::passes::{self, PassOptions};
 use spirefly_ir::text;
-use spirefly_spirv::{DebugInfo, WriteOptions, write};
+use spirefly_spirv::{DebugInfo, WriteOptions, disassemble, reflect, words_from_bytes, write};
 use spirefly_target::Environment;
 
 fn main() {
@@ -57,6 +58,9 @@ fn check(path: &Path, optimize: bool) -> Result<(), Failed> {
     }
     let Some(words) = words.filter(|_| expected.is_empty()) else { return Ok(()) };
     validate(&words, target)?;
+    if optimize && path.with_extension("json").exists() {
+        compare(&path.with_extension("json"), &reflect(&words)?.to_json())?;
+    }
     if optimize {
         let functions = module.functions.iter().filter(|function| !function.insts.is_empty());
         compare(
@@ -67,20 +71,28 @@ fn check(path: &Path, optimize: bool) -> Result<(), Failed> {
     Ok(())
 }
 
+/// The module must be valid, and so must what `spirv-as` makes of its disassembly, with the same instructions.
 fn validate(words: &[u32], target: &str) -> Result<(), Failed> {
-    let mut validator = Command::new("spirv-val")
-        .args(["--target-env", &target.replace("spirv", "spv").replace("universal", "spv"), "-"])
+    let target = target.replace("spirv", "spv").replace("universal", "spv");
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    tool("spirv-val", &["--target-env", &target, "-"], &bytes)?;
+    let assembled = tool("spirv-as", &["--target-env", &target, "-o", "-", "-"], disassemble(words)?.as_bytes())?;
+    tool("spirv-val", &["--target-env", &target, "-"], &assembled)?;
+    let is_same = assembled.len() == bytes.len() && reflect(&words_from_bytes(&assembled)?)? == reflect(words)?;
+    if is_same { Ok(()) } else { Err("the disassembly describes another module".into()) }
+}
+
+fn tool(name: &str, args: &[&str], input: &[u8]) -> Result<Vec<u8>, Failed> {
+    let mut child = Command::new(name)
+        .args(args)
         .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .map_err(|error| format!("cannot run spirv-val, which `cargo xtask test` installs: {error}"))?;
-    validator
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())?;
-    let output = validator.wait_with_output()?;
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+        .map_err(|error| format!("cannot run {name}, which `cargo xtask test` installs: {error}"))?;
+    child.stdin.take().unwrap().write_all(input)?;
+    let output = child.wait_with_output()?;
+    if output.status.success() { Ok(output.stdout) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
 }
 
 fn compare(path: &Path, actual: &str) -> Result<(), Failed> {
