@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use spirefly_diagnostics::Span;
 
-use crate::{Decoration, Module, Op, Operand, Symbol, Type, Value, ValueKind};
+use crate::{Decoration, Effect, Frame, Module, Op, Operand, Symbol, Type, Value, ValueKind};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -54,6 +54,12 @@ impl Inst {
         self.link as usize
     }
 
+    /// `None` for markers and jumps, which use the same field for their links.
+    #[inline]
+    pub fn frame(&self) -> Option<Frame> {
+        (self.op.effect() != Effect::Control || self.op == Op::Note).then_some(Frame(self.link))
+    }
+
     #[inline]
     pub(crate) fn operand_range(&self) -> Range<usize> {
         self.first_operand as usize..(self.first_operand + self.operand_count) as usize
@@ -70,6 +76,7 @@ pub struct Variable {
     pub initializer: Option<Value>,
     pub span: Span,
     pub flags: Flags,
+    pub frame: Frame,
 }
 
 #[derive(Clone, Debug)]

@@ -18,7 +18,7 @@ mod verify;
 pub use builder::{Builder, Draft, Hint, LoopHint};
 pub use constant::{Constant, SpecConstant};
 pub use function::{Flags, Function, Inst, Variable};
-pub use module::{EntryPoint, ExecutionMode, FunctionId, Global, Module, is_volatile};
+pub use module::{EntryPoint, ExecutionMode, Frame, FunctionId, Global, InlinedCall, Module, is_volatile};
 pub use op::{Effect, Op};
 pub use spirv;
 pub use types::{ImageType, Member, OpaqueType, Scalar, StructType, Type, TypeKind, Types};

@@ -18,6 +18,21 @@ pub struct Module {
     pub capabilities: Vec<u32>,
     /// Extensions that the source asks for by name.
     pub extensions: Vec<String>,
+    /// For debuggers, if the passes were asked to keep track. A [`Frame`] is an index into this, plus one.
+    pub inlined_calls: Vec<InlinedCall>,
+    /// The variables that [`Op::Note`](crate::Op::Note)s speak of.
+    pub source_variables: Vec<crate::Variable>,
+}
+
+/// The inlined call that some code came from. The default is none: the code is the function's own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Frame(pub(crate) u32);
+
+#[derive(Clone, Copy, Debug)]
+pub struct InlinedCall {
+    pub callee: FunctionId,
+    pub span: Span,
+    pub caller: Frame,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,6 +143,10 @@ impl Module {
 
     pub fn function_mut(&mut self, id: FunctionId) -> &mut Function {
         &mut self.functions[id.index()]
+    }
+
+    pub fn inlined_call(&self, frame: Frame) -> Option<&InlinedCall> {
+        self.inlined_calls.get(frame.0.checked_sub(1)? as usize)
     }
 
     /// A function and those that it calls, directly or not.

@@ -18,6 +18,8 @@ pub enum Op {
     Call(FunctionId),
     /// `value, kind, operands…`: puts a decoration on a value.
     Decorate,
+    /// `value, source variable, path…`: tells a debugger what a promoted variable now holds. Keeps nothing alive.
+    Note,
 
     // The passes resolve these, so the writer never sees them. `Builder` describes each.
     Convert,
@@ -60,7 +62,7 @@ pub enum Effect {
     Convergent,
     /// Has an effect, so it is never removed.
     Writes,
-    /// Gives the function its shape.
+    /// Computes nothing: gives the function its shape, or is a note.
     Control,
 }
 

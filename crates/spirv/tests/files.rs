@@ -2,7 +2,7 @@
 //!
 //! The optimized functions must match the `.out` file beside it, and the reflection a `.json` file if there is one.
 //! `UPDATE_EXPECTED=1` rewrites both. A comment `// env: NAME` picks the target environment, and
-//! `// error: TEXT` expects that error on its line.
+//! `// error: TEXT` expects that error on its line. With debug info, the disassembly must hold each `// debug: TEXT`.
 
 use std::io::Write;
 use std::path::Path;
@@ -22,12 +22,16 @@ fn main() {
     paths.sort();
     let trials = paths.into_iter().map(|path| {
         let name = path.file_stem().unwrap().to_string_lossy().into_owned();
-        Trial::test(name, move || [true, false].into_iter().try_for_each(|optimize| check(&path, optimize)))
+        Trial::test(name, move || {
+            [(true, false), (false, false), (true, true), (false, true)]
+                .iter()
+                .try_for_each(|&(optimize, debug_info)| check(&path, optimize, debug_info))
+        })
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }
 
-fn check(path: &Path, optimize: bool) -> Result<(), Failed> {
+fn check(path: &Path, optimize: bool, debug_info: bool) -> Result<(), Failed> {
     let input = std::fs::read_to_string(path)?;
     let comments = |tag: &'static str| {
         (1..).zip(input.lines()).filter_map(move |(line, text)| Some((line, text.split_once(tag)?.1)))
@@ -44,8 +48,12 @@ fn check(path: &Path, optimize: bool) -> Result<(), Failed> {
     }
 
     let mut diagnostics = Diagnostics::default();
-    passes::run(&mut module, &PassOptions { optimize, environment, ..PassOptions::default() }, &mut diagnostics);
-    let debug = DebugInfo { lines: !optimize, source: !optimize, ..DebugInfo::default() };
+    passes::run(
+        &mut module,
+        &PassOptions { optimize, debug_info, environment, ..PassOptions::default() },
+        &mut diagnostics,
+    );
+    let debug = DebugInfo { lines: !optimize, source: !optimize, vulkan: debug_info, ..DebugInfo::default() };
     let options = WriteOptions { environment, debug, ..WriteOptions::default() };
     let words = (!diagnostics.has_errors()).then(|| write(&module, &options, &sources, &mut diagnostics));
     let errors: Vec<_> =
@@ -58,6 +66,11 @@ fn check(path: &Path, optimize: bool) -> Result<(), Failed> {
     }
     let Some(words) = words.filter(|_| expected.is_empty()) else { return Ok(()) };
     validate(&words, target)?;
+    if debug_info {
+        let text = disassemble(&words)?;
+        let missing = comments("// debug: ").find(|(_, wanted)| !text.contains(wanted));
+        return missing.map_or(Ok(()), |(_, wanted)| Err(format!("no `{wanted}` in:\n{text}").into()));
+    }
     if optimize && path.with_extension("json").exists() {
         compare(&path.with_extension("json"), &reflect(&words)?.to_json())?;
     }

@@ -65,7 +65,7 @@ impl Builder<'_> {
         };
         let otherwise = code.insts[opener].link();
         let is_cheap = |at: usize| {
-            let op = code.insts[at].op;
+            let op = if code.insts[at].op == Op::Note { Op::Nop } else { code.insts[at].op };
             let cost = if op == Op::Nop {
                 0
             } else if op.is_rearrangement() || op.is_lanewise() {
@@ -84,6 +84,12 @@ impl Builder<'_> {
         let (inst, condition) = (self.code().insts[opener], self.code().arg(opener, 0));
         for at in [opener, inst.link() - 1, inst.link(), end - 1, end] {
             self.draft.function.erase(at);
+        }
+        // A note from either block would now speak for both.
+        for at in opener..end {
+            if self.code().insts[at].op == Op::Note {
+                self.draft.function.erase(at);
+            }
         }
         self.flags = Flags::empty();
         let when_true = usize::from(inst.flags.contains(Flags::NEGATED));

@@ -38,7 +38,9 @@ use self::memory::Writes;
 use self::numbering::Numbering;
 pub(crate) use self::slots::Slot;
 use self::slots::Slots;
-use crate::{Decoration, Effect, Flags, Function, FunctionId, Module, Op, Operand, Type, Value, ValueKind, Variable};
+use crate::{
+    Decoration, Effect, Flags, Frame, Function, FunctionId, Module, Op, Operand, Type, Value, ValueKind, Variable,
+};
 
 pub(crate) type Operands = SmallVec<[Operand; 8]>;
 pub(crate) type Values = SmallVec<[Value; 8]>;
@@ -53,6 +55,8 @@ pub(crate) struct Rules {
     /// Without this, only the rules that legalization needs apply.
     pub optimize: bool,
     pub ieee_strict: bool,
+    /// Keep track of inlined calls and of the values of promoted variables.
+    pub debug_info: bool,
     pub version: spirefly_target::SpirvVersion,
 }
 
@@ -66,6 +70,8 @@ pub struct Draft {
     rules: Option<Rules>,
     numbering: Numbering,
     writes: Writes,
+    /// Given to each new instruction.
+    pub(crate) frame: Frame,
 }
 
 impl Draft {
@@ -80,7 +86,7 @@ impl Draft {
     pub(crate) fn continuing(function: Function, rules: Option<Rules>) -> Draft {
         let numbering = Numbering::with_capacity(function.insts.capacity() / 2);
         let (constructs, slots, writes) = Default::default();
-        Draft { function, constructs, slots, reachable: true, rules, numbering, writes }
+        Draft { function, constructs, slots, reachable: true, rules, numbering, writes, frame: Frame::default() }
     }
 
     /// A builder whose instructions come from `span`. It is cheap: make one for each expression.
@@ -179,6 +185,10 @@ impl Builder<'_> {
         self.draft.rules.is_some_and(|rules| rules.optimize)
     }
 
+    pub(crate) fn wants_debug_info(&self) -> bool {
+        self.draft.rules.is_some_and(|rules| rules.debug_info)
+    }
+
     pub(crate) fn reborrow(&mut self) -> Builder<'_> {
         Builder { module: self.module, draft: self.draft, span: self.span, flags: self.flags }
     }
@@ -190,7 +200,9 @@ impl Builder<'_> {
     }
 
     fn push(&mut self, op: Op, ty: Type, operands: &[Operand]) -> usize {
-        self.draft.function.push(op, ty, operands, self.span, self.flags)
+        let at = self.draft.function.push(op, ty, operands, self.span, self.flags);
+        self.draft.function.insts[at].link = self.draft.frame.0;
+        at
     }
 
     pub fn call(&mut self, callee: FunctionId, args: &[Value]) -> Value {
@@ -225,7 +237,14 @@ impl Builder<'_> {
     pub fn variable(&mut self, name: &str, ty: Type) -> Value {
         let name = (!name.is_empty()).then(|| self.module.symbol(name));
         let ty = self.module.types.pointer(StorageClass::Function, ty);
-        self.add_variable(Variable { name, ty, initializer: None, span: self.span, flags: self.flags })
+        self.add_variable(Variable {
+            name,
+            ty,
+            initializer: None,
+            span: self.span,
+            flags: self.flags,
+            frame: self.draft.frame,
+        })
     }
 
     pub(crate) fn add_variable(&mut self, variable: Variable) -> Value {

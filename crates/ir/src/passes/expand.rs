@@ -68,7 +68,14 @@ impl Expander {
         let initializer =
             b.module.as_constant(value).is_some().then_some(value).filter(|&value| !b.module.is_undef(value));
         let ty = b.module.types.pointer(StorageClass::Function, logical);
-        let variable = b.add_variable(Variable { name: None, ty, initializer, span: b.span, flags: Flags::empty() });
+        let variable = b.add_variable(Variable {
+            name: None,
+            ty,
+            initializer,
+            span: b.span,
+            flags: Flags::empty(),
+            frame: b.draft.frame,
+        });
         if initializer.is_none() {
             b.store(variable, value);
         }

@@ -5,7 +5,7 @@ use spirv::{Op as Core, StorageClass};
 
 use super::rewrite::{Rewriter, Visitor, draft_like};
 use crate::builder::{Rules, Slot, Target, Values};
-use crate::{Flags, Function, FunctionId, Module, Op, Type, Value, ValueKind, Variable};
+use crate::{Flags, Frame, Function, FunctionId, InlinedCall, Module, Op, Type, Value, ValueKind, Variable};
 
 /// How many instructions a function may have with its callees inlined.
 pub(super) const SIZE_LIMIT: usize = 1 << 23;
@@ -94,7 +94,8 @@ pub(super) fn run(module: &mut Module, functions: &[Function], plan: &Plan, id: 
     for index in (0..globals.len()).filter(|&index| is_entry && plan.is_own_static[index]) {
         let crate::Global { name, ty, initializer, span, .. } = b.module.globals[index];
         let ty = b.module.types.pointer(StorageClass::Function, b.module.types.pointee(ty));
-        globals[index] = b.add_variable(Variable { name, ty, initializer: None, span, flags: Flags::empty() });
+        globals[index] =
+            b.add_variable(Variable { name, ty, initializer: None, span, flags: Flags::empty(), frame: b.draft.frame });
         if let Some(initializer) = initializer {
             b.store(globals[index], initializer);
         }
@@ -119,7 +120,7 @@ impl Visitor for Inliner<'_> {
                 let args: Values = r.source.args(at).map(|arg| r.value(arg)).collect();
                 let result = match self.stays[callee.index()] && self.can_call(r, callee, &args) {
                     true => call(r, callee, r.source.insts[at].ty, &args),
-                    false => self.inline(r, &self.functions[callee.index()], &args),
+                    false => self.inline(r, callee, &args),
                 };
                 r.define(at, result);
             }
@@ -147,11 +148,16 @@ impl Inliner<'_> {
         args.iter().zip(&self.functions[callee.index()].insts).all(fits)
     }
 
-    fn inline(&mut self, r: &mut Rewriter, callee: &Function, args: &[Value]) -> Value {
+    fn inline(&mut self, r: &mut Rewriter, id: FunctionId, args: &[Value]) -> Value {
+        let (callee, mut frame) = (&self.functions[id.index()], r.frame);
+        if r.b.wants_debug_info() {
+            r.b.module.inlined_calls.push(InlinedCall { callee: id, span: r.b.span, caller: frame });
+            frame = Frame(r.b.module.inlined_calls.len() as u32);
+        }
         let result = r.b.slot(callee.result);
         let target = r.b.open(Op::Region, &[], Flags::empty());
         let mut inner = Rewriter::new(r.b.reborrow(), callee, None);
-        inner.globals = r.globals;
+        (inner.globals, inner.frame) = (r.globals, frame);
         inner.run_with(&mut Inliner { exit: Some((target, result)), ..*self }, args);
         r.b.close();
         r.b.take(result)

@@ -56,6 +56,10 @@ impl Liveness {
         }
         search.stores.sort_unstable();
         search.run();
+        for at in (0..function.insts.len()).filter(|&at| function.insts[at].op == Op::Note) {
+            let anchors = function.arg(at, 0).inst().into_iter().chain(nesting.around(function, at).take(1));
+            search.demand[at] = anchors.into_iter().all(|anchor| search.demand[anchor] != 0).into();
+        }
         Liveness { demand: search.demand }
     }
 

@@ -40,6 +40,8 @@ pub struct PassOptions {
     pub preserve_bindings: bool,
     /// Stage inputs stay even if unused.
     pub preserve_interface: bool,
+    /// Keep track of inlined calls and of the values of promoted variables, for a debugger.
+    pub debug_info: bool,
     pub environment: Environment,
     /// Called with the name of each pass and the text of the function that it made.
     pub dump: Option<fn(&str, &str)>,
@@ -52,6 +54,7 @@ impl Default for PassOptions {
             ieee_strict: false,
             preserve_bindings: false,
             preserve_interface: false,
+            debug_info: false,
             environment: Environment::default(),
             dump: None,
         }
@@ -74,8 +77,12 @@ const LOWERINGS: [(&str, Lowering); 3] = [("choices", choices::run), ("views", v
 
 /// Makes a module legal and, if asked, small. If this reports an error, the module must not be written.
 pub fn run(module: &mut Module, options: &PassOptions, diagnostics: &mut Diagnostics) {
-    let rules =
-        Rules { optimize: options.optimize, ieee_strict: options.ieee_strict, version: options.environment.spirv };
+    let rules = Rules {
+        optimize: options.optimize,
+        ieee_strict: options.ieee_strict,
+        debug_info: options.debug_info,
+        version: options.environment.spirv,
+    };
     // The passes read one function while they add types and constants for another.
     let mut functions = std::mem::take(&mut module.functions);
     let mut pipeline = Pipeline { module, options, rules, faults: Vec::new(), per_vertex: Default::default() };

@@ -23,7 +23,7 @@ impl Narrowing {
         let mut loads: FxHashMap<usize, SmallVec<[usize; 4]>> = FxHashMap::default();
         let mut is_candidate = vec![false; function.insts.len()];
         for (at, inst) in function.insts.iter().enumerate() {
-            if !liveness.is_live(at) && inst.op != Op::Jump {
+            if (!liveness.is_live(at) && inst.op != Op::Jump) || inst.op == Op::Note {
                 continue;
             }
             for load in function.args(at).filter_map(|arg| arg.inst()) {

@@ -3,13 +3,14 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use spirv::{Op as Core, StorageClass};
 
 use super::liveness::Liveness;
 use super::nesting::Nesting;
 use super::rewrite::Rewriter;
 use crate::builder::{Slot, Values};
-use crate::{Builder, Function, Module, Op, Type, TypeKind, Value, ValueKind, Variable};
+use crate::{Builder, Function, Module, Op, Operand, Type, TypeKind, Value, ValueKind, Variable};
 
 /// A longer array stays in memory if its elements are stored one by one.
 const SPLIT_LIMIT: u32 = 1024;
@@ -54,6 +55,8 @@ pub(super) struct Promotion {
     /// The variable and type of each slot.
     slot_types: Vec<(usize, Type)>,
     slots: Vec<Slot>,
+    /// What notes call each variable.
+    source_variables: FxHashMap<usize, u32>,
 }
 
 impl Node {
@@ -76,8 +79,8 @@ impl Promotion {
     /// Without `all`, only variables that hold logical pointers are promoted, since those cannot stay.
     pub fn plan(module: &Module, function: &Function, nesting: &Nesting, liveness: &Liveness, all: bool) -> Promotion {
         let nodes = function.variables.iter().map(|variable| Node::new(module.types.pointee(variable.ty))).collect();
-        let (lifetimes, stores, slot_types, slots) = Default::default();
-        let mut plan = Promotion { nodes, lifetimes, stores, slot_types, slots };
+        let (lifetimes, stores, slot_types, slots, source_variables) = Default::default();
+        let mut plan = Promotion { nodes, lifetimes, stores, slot_types, slots, source_variables };
         if function.variables.is_empty() {
             return plan;
         }
@@ -222,9 +225,24 @@ impl Promotion {
             } else {
                 let value = r.arg(at, 1);
                 self.write(&mut r.b, origin, variable, &path, value);
+                if r.b.wants_debug_info() {
+                    self.note(&mut r.b, origin, variable, &path, value);
+                }
             }
         }
         true
+    }
+
+    fn note(&mut self, b: &mut Builder, origin: &Variable, variable: usize, path: &[Value], value: Value) {
+        let path: Option<Vec<Operand>> =
+            path.iter().map(|&index| Some((b.module.bits(index)? as u32).into())).collect();
+        let is_visible = origin.name.is_some() && !b.module.types.holds_pointer(self.nodes[variable].ty);
+        let Some(path) = path.filter(|_| is_visible) else { return };
+        let number = *self.source_variables.entry(variable).or_insert_with(|| {
+            b.module.source_variables.push(*origin);
+            b.module.source_variables.len() as u32 - 1
+        });
+        b.emit(Op::Note, Type::VOID, &[&[value.into(), number.into()], &path[..]].concat());
     }
 
     /// The part that a constant index names, if the node is split.

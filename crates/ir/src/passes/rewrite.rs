@@ -9,7 +9,7 @@ use spirv::Op as Core;
 
 use super::liveness::Liveness;
 use crate::builder::{Operands, Rules, Slot, Target};
-use crate::{Builder, Draft, Flags, Function, Module, Op, Operand, Type, Value, ValueKind};
+use crate::{Builder, Draft, Flags, Frame, Function, Module, Op, Operand, Type, Value, ValueKind};
 
 /// A parameter with more leaves stays whole.
 const SPLIT_LIMIT: u32 = 64;
@@ -67,6 +67,8 @@ pub(super) struct Rewriter<'a> {
     variables: Vec<Option<Value>>,
     /// What stands in for each global, or nothing if they stay.
     pub globals: &'a [Value],
+    /// The call whose body this is, while inlining.
+    pub frame: Frame,
     labels: Vec<Label>,
 }
 
@@ -90,7 +92,7 @@ pub(super) fn rewrite(module: &mut Module, function: &mut Function, rules: Rules
 impl<'a> Rewriter<'a> {
     pub fn new(b: Builder<'a>, source: &'a Function, liveness: Option<&'a Liveness>) -> Self {
         let (values, variables) = (vec![MISSING; source.insts.len()], vec![None; source.variables.len()]);
-        Rewriter { b, source, liveness, values, variables, globals: &[], labels: Vec::new() }
+        Rewriter { b, source, liveness, values, variables, globals: &[], frame: Frame::default(), labels: Vec::new() }
     }
 
     /// Copies the body into a function with the same parameters.
@@ -114,7 +116,9 @@ impl<'a> Rewriter<'a> {
             ValueKind::Inst(at) if self.values[at] != MISSING => self.values[at],
             ValueKind::Inst(at) => self.b.module.undef(self.source.insts[at].ty),
             ValueKind::Variable(index) => {
-                *self.variables[index].get_or_insert_with(|| self.b.add_variable(self.source.variables[index]))
+                let variable = self.source.variables[index];
+                let frame = if self.frame == Frame::default() { variable.frame } else { self.frame };
+                *self.variables[index].get_or_insert_with(|| self.b.add_variable(crate::Variable { frame, ..variable }))
             }
             ValueKind::Global(index) => self.globals.get(index).copied().unwrap_or(value),
             ValueKind::Constant(_) => value,
@@ -161,6 +165,11 @@ impl<'a> Rewriter<'a> {
     fn move_to(&mut self, at: usize) {
         let inst = &self.source.insts[at];
         self.b.span = inst.span;
+        if self.b.wants_debug_info()
+            && let Some(frame) = inst.frame()
+        {
+            self.b.draft.frame = if self.frame == Frame::default() { frame } else { self.frame };
+        }
         self.b.flags = inst.flags - Flags::NEGATED - Flags::DEFAULT;
     }
 

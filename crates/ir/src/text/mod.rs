@@ -20,8 +20,9 @@ pub use print::{print, print_function};
 use crate::Op;
 
 /// The operations that are written by their name alone.
-const PLAIN_OPS: [Op; 17] = [
+const PLAIN_OPS: [Op; 18] = [
     Op::Decorate,
+    Op::Note,
     Op::Convert,
     Op::Index,
     Op::View,

@@ -313,7 +313,14 @@ impl<'a> Parser<'a> {
         self.expect(":")?;
         let ty = self.ty().map(|pointee| self.module.types.pointer(StorageClass::Function, pointee))?;
         self.values.insert(('$', word), Value::new(ValueKind::Variable(function.variables.len())));
-        function.variables.push(Variable { name, ty, initializer: self.initializer()?, span: self.span, flags });
+        function.variables.push(Variable {
+            name,
+            ty,
+            initializer: self.initializer()?,
+            span: self.span,
+            flags,
+            frame: Default::default(),
+        });
         Ok(())
     }
 }

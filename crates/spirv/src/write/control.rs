@@ -36,6 +36,7 @@ impl Body<'_, '_> {
     pub fn start_block(&mut self, label: Id) {
         self.w.code.inst(Core::Label, &[label]);
         self.w.lines.forget();
+        self.w.debug.forget_place();
         (self.flow.block, self.flow.is_merge) = (label, false);
     }
 
@@ -127,7 +128,7 @@ impl Body<'_, '_> {
     /// A conditional break or continue needs no construct of its own.
     fn conditional_jump(&mut self, opener: usize, jump: usize) {
         let (target, next) = (self.edge(jump), self.w.new_id());
-        self.w.line(self.function.insts[opener].span);
+        self.w.locate(&self.function.insts[opener]);
         self.end_loop_header();
         self.conditional(opener, target, next);
         self.start_block(next);
@@ -135,7 +136,7 @@ impl Body<'_, '_> {
 
     fn open_selection(&mut self, opener: usize, end: usize) {
         self.leave_loop_header();
-        self.w.line(self.function.insts[opener].span);
+        self.w.locate(&self.function.insts[opener]);
         let words = [self.id(end), self.function.literals(opener).next().unwrap_or(0)];
         self.w.code.inst(Core::SelectionMerge, &words);
     }
@@ -225,7 +226,7 @@ impl Body<'_, '_> {
         let function = self.function;
         let end = function.insts[header].link();
         let (entry, label) = (self.flow.block, self.id(header));
-        self.w.line(function.insts[header].span);
+        self.w.locate(&function.insts[header]);
         self.branch(label);
         self.start_block(label);
         // Each phi ends with two words for the jump back, which are filled in below.

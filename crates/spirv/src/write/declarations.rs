@@ -286,6 +286,7 @@ impl Writer<'_> {
             self.mark_aliasing(id, global.ty);
         }
         self.need_for_global(global);
+        self.describe_global(global, id);
         self.span = user;
     }
 

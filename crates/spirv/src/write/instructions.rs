@@ -24,6 +24,7 @@ impl<'a> Writer<'a> {
     pub(super) fn function(&mut self, id: FunctionId) {
         let function = self.module.function(id);
         self.span = function.span;
+        self.debug.function = Some(id);
         let id = self.function_id(id);
         let types = std::iter::once(function.result).chain(function.parameters().map(|at| function.insts[at].ty));
         let signature: Words = types.map(|ty| self.ty(ty)).collect();
@@ -52,6 +53,7 @@ impl<'a> Writer<'a> {
         let entry = body.w.new_id();
         body.start_block(entry);
         body.declare_variables();
+        body.w.describe_definition(id, &body.variables);
         body.block(function.parameters().end);
         self.code.inst(Core::FunctionEnd, &[]);
     }
@@ -109,6 +111,10 @@ impl Body<'_, '_> {
         let function = self.function;
         match function.insts[at].op {
             Op::Nop | Op::Core(Core::SampledImage) => {}
+            Op::Note => {
+                let value = self.value(function.arg(at, 0));
+                self.w.describe_value(function, at, value);
+            }
             Op::Decorate => {
                 let [Operand::Value(target), Operand::Literal(kind), ref operands @ ..] = *function.operands(at) else {
                     panic!("a decoration has a target and a kind")
@@ -161,7 +167,7 @@ impl Body<'_, '_> {
         if let Op::Core(_) = inst.op {
             self.w.amend_access(function, at, &mut words);
         }
-        self.w.line(inst.span);
+        self.w.locate(inst);
         self.w.code.raw(opcode, &words);
         if has_result && !inst.flags.is_empty() {
             self.write_flags(at, opcode);

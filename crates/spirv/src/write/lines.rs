@@ -16,6 +16,11 @@ pub struct DebugInfo {
     pub source: bool,
     /// The place of each instruction.
     pub lines: bool,
+    /// Lines, functions, inlined calls, types and variables in NonSemantic.Shader.DebugInfo.100, in place of `OpLine`.
+    /// The passes must have been asked for debug info too.
+    pub vulkan: bool,
+    /// The compiler's arguments, to record.
+    pub command_line: Option<String>,
 }
 
 #[derive(Default)]
@@ -41,16 +46,19 @@ pub(super) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Writer<'_> {
+    /// A place in the file that holds the first entry point.
+    pub(super) fn main_span(&self) -> Span {
+        let entries = self.module.entry_points.iter().map(|entry| entry.span);
+        entries
+            .chain(self.module.functions.iter().map(|function| function.span))
+            .find(|&span| span != Span::NONE)
+            .unwrap_or_default()
+    }
+
     pub(super) fn source(&mut self) {
         let debug = &self.options.debug;
-        let spans = self
-            .module
-            .entry_points
-            .iter()
-            .map(|entry| entry.span)
-            .chain(self.module.functions.iter().map(|it| it.span));
-        let main =
-            spans.filter(|_| debug.file || debug.source || debug.lines).find_map(|span| self.sources.position(span));
+        let names_file = !debug.vulkan && (debug.file || debug.source || debug.lines);
+        let main = names_file.then(|| self.sources.position(self.main_span())).flatten();
         match main {
             Some((file, ..)) => drop(self.file(file)),
             None => self.strings.inst(Core::Source, &[SourceLanguage::HLSL as u32, self.options.source_version]),
@@ -76,7 +84,10 @@ impl Writer<'_> {
 
     #[inline]
     pub(super) fn line(&mut self, span: Span) {
-        if self.options.debug.lines && std::mem::replace(&mut self.lines.current, span) != span {
+        if self.options.debug.lines
+            && !self.options.debug.vulkan
+            && std::mem::replace(&mut self.lines.current, span) != span
+        {
             match self.sources.position(span) {
                 Some((file, line, column)) => {
                     let file = self.file(file);

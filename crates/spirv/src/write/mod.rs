@@ -2,6 +2,8 @@
 //! adds the capabilities that it needs, so the module declares nothing that it does not use.
 
 mod control;
+mod debug_info;
+mod debug_types;
 mod declarations;
 mod features;
 mod instructions;
@@ -86,6 +88,7 @@ struct Writer<'a> {
     instruction_sets: Vec<(&'a str, Id)>,
     string_ids: FxHashMap<Symbol, Id>,
     lines: lines::Lines,
+    debug: debug_info::Described,
 
     unwritten: Vec<FunctionId>,
     open_structs: usize,
@@ -124,6 +127,7 @@ impl<'a> Writer<'a> {
             instruction_sets: Vec::new(),
             string_ids: FxHashMap::default(),
             lines: Default::default(),
+            debug: Default::default(),
             unwritten: Vec::new(),
             open_structs: 0,
             forward_pointers: Vec::new(),
@@ -179,6 +183,7 @@ impl<'a> Writer<'a> {
             self.need_for_built_in(global, entry.model);
         }
         self.entry_points.inst(Core::EntryPoint, &words);
+        self.describe_entry_point(entry);
         self.span = entry.span;
         for mode in &entry.modes {
             self.need_for_mode(mode.mode);
@@ -240,6 +245,11 @@ impl<'a> Writer<'a> {
     fn finish(mut self, diagnostics: &mut Diagnostics) -> Vec<u32> {
         self.span = Span::NONE;
         self.need_for_module();
+        if let Some(arguments) =
+            self.options.debug.command_line.as_ref().filter(|_| self.version() > SpirvVersion::V1_0)
+        {
+            self.names.inst_with_text(Core::ModuleProcessed, &[], &format!("spirefly-cl-option: {arguments}"));
+        }
         let is_physical = self.features.has(Capability::PhysicalStorageBufferAddresses)
             || self.module.capabilities.contains(&(Capability::PhysicalStorageBufferAddresses as u32));
         let addressing = if is_physical { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
