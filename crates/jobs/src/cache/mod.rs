@@ -1,0 +1,62 @@
+//! A cache of results, keyed by content.
+//!
+//! A job's *key* covers what is known before it runs. What it finds out by running, the files that it read and those
+//! that it looked for, is its *manifest*. A key leads to a few recent entries, and an entry counts only while its
+//! manifest holds.
+
+mod key;
+mod manifest;
+mod store;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use key::{Digest, Key};
+pub use manifest::{Change, Disk, Manifest, Observer};
+pub use store::{Statistics, Store};
+
+/// How many states of its inputs one key remembers: enough to move between a few branches.
+const ENTRIES_PER_KEY: usize = 6;
+
+/// Why a look-up found nothing.
+#[derive(Debug)]
+pub enum Miss {
+    Unknown,
+    Changed(Change),
+}
+
+impl std::fmt::Display for Miss {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Miss::Unknown => f.write_str("this command is new"),
+            Miss::Changed(change) => change.fmt(f),
+        }
+    }
+}
+
+impl Store {
+    /// The newest entry whose manifest holds.
+    pub fn look_up<T: DeserializeOwned>(&self, key: Digest, disk: &Disk) -> Result<(Manifest, T), Miss> {
+        let mut miss = Miss::Unknown;
+        for entry in self.get::<Vec<ByteString>>(key).unwrap_or_default() {
+            let Ok((manifest, rest)) = postcard::take_from_bytes::<Manifest>(entry.as_ref()) else { continue };
+            match manifest.check(disk) {
+                Ok(()) => return postcard::from_bytes(rest).map(|value| (manifest, value)).map_err(|_| miss),
+                Err(change) if matches!(miss, Miss::Unknown) => miss = Miss::Changed(change),
+                Err(_) => {}
+            }
+        }
+        Err(miss)
+    }
+
+    pub fn remember<T: Serialize>(&self, key: Digest, manifest: &Manifest, value: &T) {
+        let Ok(entry) = postcard::to_stdvec(&(manifest, value)) else { return };
+        let mut entries: Vec<ByteString> = self.get(key).unwrap_or_default();
+        entries.insert(0, entry.into());
+        entries.truncate(ENTRIES_PER_KEY);
+        self.put(key, &entries);
+    }
+}
+
+/// Bytes that serialize as one block.
+pub type ByteString = serde_bytes::ByteBuf;

@@ -1,0 +1,17 @@
+//! Runs a graph of jobs: in parallel, within the machine's or the build tool's limit, with a cache keyed by content.
+//! It knows nothing of what the jobs do.
+
+pub mod cache;
+mod files;
+mod graph;
+mod interrupt;
+mod process;
+mod slots;
+mod trace;
+
+pub use files::{staged_file, write_atomically};
+pub use graph::run_graph;
+pub use interrupt::{exit_if_interrupted, watch_for_interrupts};
+pub use process::run_process;
+pub use slots::Slots;
+pub use trace::Trace;
