@@ -86,7 +86,8 @@ mod tests {
 
     #[test]
     fn a_failure_stops_only_what_needs_it() {
-        let results = run_graph(&[vec![], vec![0], vec![1], vec![]], 1, |job| if job == 0 { Err(job) } else { Ok(job) });
+        let results =
+            run_graph(&[vec![], vec![0], vec![1], vec![]], 1, |job| if job == 0 { Err(job) } else { Ok(job) });
         assert_eq!(results, [Some(Err(0)), None, None, Some(Ok(3))]);
     }
 }

@@ -26,8 +26,11 @@ pub fn members<'a>(path: &Path, bytes: &'a [u8]) -> Result<Vec<Member<'a>>> {
     let members = ArchiveFile::parse(bytes)?.members().map(|member| {
         let member = member?;
         let name = String::from_utf8_lossy(member.name()).into_owned();
-        let data =
-            if member.is_thin() { std::fs::read(path.with_file_name(&name))?.into() } else { member.data(bytes)?.into() };
+        let data = if member.is_thin() {
+            std::fs::read(path.with_file_name(&name))?.into()
+        } else {
+            member.data(bytes)?.into()
+        };
         Ok(Member { name, data })
     });
     members.collect()

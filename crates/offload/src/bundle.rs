@@ -52,9 +52,12 @@ pub fn read_binary(bytes: &[u8]) -> Result<Vec<Entry>> {
 
 /// The bundles of a `.hip_fatbin` section, which has one for each file that was linked.
 pub fn split_section(section: &[u8]) -> Result<Vec<&[u8]>> {
-    in_a_row(section, |rest| {
-        if compressed::is_compressed(rest) { compressed::length(rest) } else { Ok(descriptors(rest)?.1) }
-    })
+    in_a_row(
+        section,
+        |rest| {
+            if compressed::is_compressed(rest) { compressed::length(rest) } else { Ok(descriptors(rest)?.1) }
+        },
+    )
 }
 
 type Part<'a> = (&'a str, &'a [u8]);

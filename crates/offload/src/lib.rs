@@ -7,6 +7,7 @@ mod bytes;
 pub mod code_object;
 mod coff;
 pub mod compressed;
+pub mod contents;
 mod elf;
 pub mod fat_object;
 mod id;

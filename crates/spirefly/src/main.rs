@@ -1,6 +1,7 @@
 //! The `spirefly` command: picks a mode, prints, exits.
 
 mod commands;
+mod hip;
 mod mode;
 mod response;
 
@@ -8,6 +9,7 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use mode::Mode;
+use spirefly_hip::Flavor;
 
 /// How a mode ends: with an exit status, or with an error that is yet to be printed.
 type Outcome = Result<ExitCode, Box<dyn Error>>;
@@ -31,6 +33,8 @@ fn run() -> Outcome {
         }
         Mode::Subcommand => commands::run(&args),
         Mode::Dxc | Mode::ClangHlsl => Err("this build cannot compile HLSL".into()),
-        Mode::Clang | Mode::Hipcc => Err("this build cannot compile HIP".into()),
+        Mode::Clang => hip::finish(spirefly_hip::drive(&args, Flavor::Clang)),
+        Mode::Hipcc => hip::finish(spirefly_hip::drive(&args, Flavor::Hipcc)),
+        Mode::Tool(tool) => hip::run_tool(tool, &args[1..]),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use spirefly_hip::Tool;
 use spirefly_target::Profile;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +10,8 @@ pub enum Mode {
     Help,
     /// One of our own commands, named by the first argument.
     Subcommand,
+    /// A job of the HIP driver that needs no other program, named by the first argument.
+    Tool(Tool),
     Dxc,
     /// Clang's flags, with an HLSL input.
     ClangHlsl,
@@ -27,6 +30,8 @@ impl Mode {
         }
         if args.first().is_some_and(|first| crate::commands::exists(first)) {
             Mode::Subcommand
+        } else if let Some(tool) = args.first().and_then(|first| Tool::from_name(first)) {
+            Mode::Tool(tool)
         } else if args.iter().any(|arg| arg == "-spirv" || arg == "/spirv") || names_profile(args) {
             Mode::Dxc
         } else if args.is_empty() || args.iter().any(|arg| matches!(arg.as_str(), "--help" | "-help" | "-h")) {
@@ -69,6 +74,7 @@ mod tests {
             ("spirefly", Mode::Help),
             ("spirefly --help", Mode::Help),
             ("spirefly target spirv64", Mode::Subcommand),
+            ("spirefly clang-offload-bundler --help", Mode::Tool(Tool::Bundler)),
             ("spirefly -spirv a.hlsl", Mode::Dxc),
             ("spirefly -T ps_6_0 a.hlsl", Mode::Dxc),
             ("spirefly /Tlib_6_3 a.hlsl", Mode::Dxc),

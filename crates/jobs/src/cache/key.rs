@@ -16,7 +16,12 @@ pub struct Key(blake3::Hasher);
 impl Key {
     /// `purpose` keeps keys for different kinds of value apart.
     pub fn new(purpose: &str) -> Key {
-        Key(blake3::Hasher::new()).with(FORMAT_VERSION.to_le_bytes()).with(env!("CARGO_PKG_VERSION")).with(purpose)
+        Key::unversioned(purpose).with(FORMAT_VERSION.to_le_bytes()).with(env!("CARGO_PKG_VERSION"))
+    }
+
+    /// For a digest that ends up in an output, and so must outlast releases.
+    pub fn unversioned(purpose: &str) -> Key {
+        Key(blake3::Hasher::new()).with(purpose)
     }
 
     pub fn with(mut self, field: impl AsRef<[u8]>) -> Key {

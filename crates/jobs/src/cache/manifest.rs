@@ -93,6 +93,16 @@ impl Disk {
         stamps.get(path).copied().unwrap_or_else(|| *stamps.entry(path.to_owned()).or_insert(stamp_now(path)))
     }
 
+    /// Waits out the moment in which a change to `path`, or to a file seen so far, could not be told from a later one.
+    pub fn wait_until_settled(&self, path: &str) {
+        self.stamp(path);
+        let stamps = self.stamps.lock().unwrap();
+        let newest = stamps.values().flatten().filter(|it| it.1 == Kind::File).map(|it| it.0.changed).max();
+        drop(stamps);
+        let settled = SystemTime::UNIX_EPOCH + newest.unwrap_or_default() + CLOCK_LAG;
+        std::thread::sleep(settled.duration_since(SystemTime::now()).unwrap_or_default().min(CLOCK_LAG));
+    }
+
     /// The digest of what has `stamp`, or `None` if the path no longer leads to that.
     fn digest(&self, path: &str, stamp: Stamp) -> Option<Digest> {
         let (identity, start) = ((stamp.device, stamp.inode), SystemTime::now());
@@ -156,9 +166,9 @@ impl Manifest {
     }
 
     /// Adds the facts of a job whose result this one used, with its paths respelled.
-    pub fn absorb(&mut self, other: &Manifest, respell: impl Fn(&str) -> Option<String>) {
-        self.read.extend(other.read.iter().filter_map(|(path, content)| Some((respell(path)?, content.clone()))));
-        self.searched.extend(other.searched.iter().filter_map(|(path, names)| Some((respell(path)?, names.clone()))));
+    pub fn absorb(&mut self, other: &Manifest, respell: impl Fn(&str) -> String) {
+        self.read.extend(other.read.iter().map(|(path, content)| (respell(path), content.clone())));
+        self.searched.extend(other.searched.iter().map(|(path, names)| (respell(path), names.clone())));
     }
 }
 
@@ -183,13 +193,19 @@ impl<'a> Observer<'a> {
         Change { path: path.to_owned(), what: "changed while the job ran, or just before" }
     }
 
-    /// Records a file's content, or the names in a folder.
-    pub fn read(&mut self, path: &str) -> Result<Digest, Change> {
-        self.check_route(path)?;
+    /// Records a file's content, and gives it.
+    pub fn read(&mut self, path: &str) -> Result<Vec<u8>, Change> {
+        let bytes = fs::read(path).map_err(|_| Self::unsettled(path))?;
+        self.record(path, |_| Some(blake3::hash(&bytes))).map(|()| bytes)
+    }
+
+    fn record(&mut self, path: &str, digest: impl FnOnce(Stamp) -> Option<Digest>) -> Result<(), Change> {
+        // A link or a folder on the way may have been swapped, which leaves the file's own times old.
+        self.kind(path)?;
         let stamp = stamp_now(path).map(|now| now.0).filter(|stamp| stamp.precedes(self.began));
-        let digest = stamp.and_then(|stamp| self.disk.digest(path, stamp)).ok_or_else(|| Self::unsettled(path))?;
+        let digest = stamp.and_then(digest).ok_or_else(|| Self::unsettled(path))?;
         self.read.push((path.to_owned(), Content { digest, stamp }));
-        Ok(digest)
+        Ok(())
     }
 
     /// Records whether there is a file at `path`, and says so.
@@ -197,14 +213,10 @@ impl<'a> Observer<'a> {
         Ok(self.kind(path)? == Kind::File)
     }
 
-    /// Records a file or a folder if it is there, and its absence if not.
+    /// Records a file's content or the names in a folder, or else that there is neither.
     pub fn read_if_present(&mut self, path: &str) -> Result<(), Change> {
-        if self.kind(path)? == Kind::Absent { Ok(()) } else { self.read(path).map(drop) }
-    }
-
-    /// A link or a folder on the way may have been swapped, which leaves the file's own times old.
-    fn check_route(&mut self, path: &str) -> Result<(), Change> {
-        self.kind(path).map(drop)
+        let disk = self.disk;
+        if self.kind(path)? == Kind::Absent { Ok(()) } else { self.record(path, |stamp| disk.digest(path, stamp)) }
     }
 
     fn kind(&mut self, path: &str) -> Result<Kind, Change> {

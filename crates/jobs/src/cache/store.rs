@@ -107,7 +107,11 @@ impl Store {
     /// Measures the folder, and corrects the running total by it.
     pub fn statistics(&self) -> Statistics {
         let bytes = self.files().iter().map(|(_, metadata)| metadata.len()).sum();
-        self.update_statistics(|statistics| statistics.bytes = bytes).unwrap_or(Statistics { bytes, hits: 0, misses: 0 })
+        self.update_statistics(|statistics| statistics.bytes = bytes).unwrap_or(Statistics {
+            bytes,
+            hits: 0,
+            misses: 0,
+        })
     }
 
     pub fn clear(&self) -> io::Result<()> {
@@ -164,7 +168,8 @@ impl Store {
         file.lock().ok()?;
         let mut record = [0; 32];
         let read = file.read_exact_at(&mut record, 0).ok().and_then(|()| postcard::from_bytes(&record).ok());
-        let mut statistics = read.filter(|it: &Statistics| (it.bytes | it.hits | it.misses) >> 62 == 0).unwrap_or_default();
+        let mut statistics =
+            read.filter(|it: &Statistics| (it.bytes | it.hits | it.misses) >> 62 == 0).unwrap_or_default();
         update(&mut statistics);
         postcard::to_slice(&statistics, &mut record).ok()?;
         file.write_all_at(&record, 0).ok().map(|()| statistics)

@@ -1,5 +1,8 @@
 //! The commands that are spirefly's own.
 
+mod cache;
+mod doctor;
+mod inspect;
 mod target;
 
 use std::process::ExitCode;
@@ -11,6 +14,17 @@ use crate::Outcome;
 #[derive(Parser)]
 #[command(name = "spirefly")]
 enum Command {
+    /// Shows which LLVM and ROCm are used and why, and how to get what is missing
+    Doctor {
+        /// Flags of a compile that bear on it, such as --rocm-path
+        #[arg(allow_hyphen_values = true)]
+        flags: Vec<String>,
+    },
+    /// Shows or empties the cache of HIP compiles
+    #[command(subcommand)]
+    Cache(cache::Action),
+    /// Shows the GPU code in a program, library, object, archive, bundle or code object
+    Inspect(inspect::Request),
     /// Prints what a target triple means, or why it is invalid
     Target { triple: String },
 }
@@ -28,6 +42,9 @@ pub fn run(args: &[String]) -> Outcome {
         }
     };
     match command {
+        Command::Doctor { flags } => doctor::run(&flags),
+        Command::Cache(action) => cache::run(action),
+        Command::Inspect(request) => inspect::run(&request),
         Command::Target { triple } => target::run(&triple),
     }
 }

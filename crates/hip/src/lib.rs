@@ -1,0 +1,24 @@
+//! The HIP driver. C++ and AMDGPU code generation are LLVM's; everything around them is here.
+//!
+//! A command goes through the modules in this order: `options`, `plan`, `lower` (with what `install` found), `speed`,
+//! `run`. The jobs that need no process are `tools`.
+
+mod doctor;
+mod driver;
+mod error;
+mod files;
+mod install;
+mod job;
+mod lower;
+mod options;
+mod plan;
+mod run;
+mod session;
+mod speed;
+mod tools;
+
+pub use doctor::{Finding, diagnose};
+pub use driver::{Flavor, drive, run_tool};
+pub use error::{Error, Result};
+pub use session::open_cache;
+pub use tools::Tool;

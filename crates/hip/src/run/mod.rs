@@ -1,0 +1,121 @@
+//! Runs jobs.
+
+pub mod messages;
+
+use std::process::Command;
+
+use rustc_hash::FxHashMap;
+
+use crate::error::{Error, Result};
+use crate::files;
+use crate::job::{Invocation, Job, Step};
+use crate::options::Id;
+use crate::session::Session;
+use crate::speed;
+
+/// What a job printed, kept until it can be shown whole and in order.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+    /// For `--explain`: why the job ran, or why it did not have to.
+    pub reasons: Vec<String>,
+}
+
+/// Runs all that can run, and gives the first error in the order of the list. A job comes after those that it needs.
+pub fn run_jobs(session: &Session, jobs: &[Job], report: &mut Report) -> Result<()> {
+    let mut writers = FxHashMap::default();
+    let mut needs: Vec<Vec<usize>> = Vec::new();
+    for (index, job) in jobs.iter().enumerate() {
+        // With -save-temps a step may write over its own input, so the latest writer is the one to wait for.
+        needs.push(job.inputs.iter().filter_map(|path| writers.get(path).copied()).collect());
+        writers.extend(job.outputs.iter().map(|path| (path, index)));
+    }
+    // A job that waits for another process's precompiled header holds a thread, but no slot.
+    let results = spirefly_jobs::run_graph(&needs, 2 * session.slots.limit(), |index| {
+        let (job, mut report) = (&jobs[index], Report::default());
+        match session.trace.span(&job.label, || run_job(session, job, &mut report)) {
+            Ok(()) => Ok(report),
+            Err(error) => Err(Box::new((report, error))),
+        }
+    });
+
+    let mut first_error = None;
+    for (job, result) in jobs.iter().zip(results) {
+        if !matches!(result, Some(Ok(_))) {
+            remove_outputs(job);
+        }
+        let Some(result) = result else { continue };
+        let printed = result.unwrap_or_else(|failure| {
+            let (printed, error) = *failure;
+            first_error.get_or_insert(error);
+            printed
+        });
+        report.stdout.extend(printed.stdout);
+        report.stderr += &printed.stderr;
+        report.reasons.extend(printed.reasons.iter().map(|reason| format!("{}: {reason}", job.label)));
+    }
+    first_error.map_or(Ok(()), Err)
+}
+
+/// An output from an earlier build would pass for this one's.
+fn remove_outputs(job: &Job) {
+    for path in job.outputs.iter().filter(|path| std::fs::symlink_metadata(path).is_ok_and(|it| it.is_file())) {
+        // If it cannot be removed, the exit status still tells.
+        let _ = std::fs::remove_file(path);
+    }
+}
+
+fn run_job(session: &Session, job: &Job, report: &mut Report) -> Result<()> {
+    if session.options.has(Id::Verbose) {
+        report.stderr.extend(job.invocations().iter().map(|invocation| format!("{invocation:#}\n")));
+    }
+    match &job.step {
+        Step::Compile(cc1) => speed::compile(session, cc1, report),
+        Step::Pure(invocation) => speed::run_pure(session, invocation, &job.inputs, &job.outputs[0], report),
+        Step::Staged(invocation) => run_staged(session, invocation, &job.outputs[0], report),
+        Step::Program(invocation) => spawn(session, invocation, report),
+        Step::Builtin(tool, args) => tool.run(session, args, report),
+    }
+}
+
+pub fn spawn(session: &Session, invocation: &Invocation, report: &mut Report) -> Result<()> {
+    let Invocation { program, args } = invocation;
+    let name = files::name(program);
+    let _slot = session.slots.acquire().map_err(Error::io("run", program))?;
+    let mut output = session.trace.span(name, || spirefly_jobs::run_process(Command::new(program).args(args)));
+    if output.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::ArgumentListTooLong) {
+        output = spirefly_jobs::run_process(Command::new(program).args(in_response_file(session, args)?));
+    }
+    let output = match output {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Err(session.llvm()?.missing_tool(name)),
+        output => output.map_err(Error::io("run", program))?,
+    };
+    report.stdout.extend(output.stdout);
+    report.stderr += &String::from_utf8_lossy(&output.stderr);
+    output.status.success().then_some(()).ok_or(Error::Failed { job: name.to_owned(), status: output.status })
+}
+
+/// Clang and lld tell what they are to be from their first words, before they read any response file.
+fn in_response_file(session: &Session, args: &[String]) -> Result<Vec<String>> {
+    let (first, rest) = args.split_at(if args[0] == "-flavor" { 2 } else { usize::from(args[0] == "-cc1") });
+    let path = session.temporaries.name("arguments", "rsp");
+    let quoted = rest.iter().map(|arg| format!("\"{}\"\n", arg.replace('\\', "\\\\").replace('"', "\\\"")));
+    files::write(&path, quoted.collect::<String>().as_bytes())?;
+    Ok([first, &[format!("@{path}")]].concat())
+}
+
+fn run_staged(session: &Session, invocation: &Invocation, output: &str, report: &mut Report) -> Result<()> {
+    let stage = spirefly_jobs::staged_file(output.as_ref()).map_err(Error::io("write", output))?;
+    let at = invocation.args.iter().position(|arg| arg == output);
+    // A linker's own map or depfile names the output.
+    let names_output = invocation.args.iter().any(|arg| arg.contains("-Map") || arg.contains("-dependency-file"));
+    let (Some(stage), Some(at), false) = (stage, at, names_output) else { return spawn(session, invocation, report) };
+    let stage = stage.into_temp_path();
+    // The tool makes it anew, with the permissions that suit it.
+    std::fs::remove_file(&stage).map_err(Error::io("write", output))?;
+    let mut staged = invocation.clone();
+    staged.args[at] = files::text(&stage);
+    spawn(session, &staged, report)?;
+    stage.persist(output).map_err(|error| Error::io("write", output)(error.error))
+}

@@ -1,0 +1,127 @@
+//! One run of the compiler on a source, on a precompiled header if it can be, with a record of what it read.
+
+use std::time::SystemTime;
+
+use rustc_hash::FxHashSet;
+use spirefly_jobs::cache::{Manifest, Store};
+
+use super::precompile::{self, Layer, Precompiler};
+use super::prefix::Prefix;
+use super::{flags, lookups, run_plain};
+use crate::error::Result;
+use crate::files::{self, words};
+use crate::job::{Cc1, Depfile};
+use crate::run::{Report, messages};
+use crate::session::{Session, SpeedUp};
+use crate::tools::depfile;
+
+pub struct FrontEnd {
+    pub stderr: String,
+    /// The source and every header, the system's too.
+    pub headers: Vec<String>,
+    /// Or why the result must not be remembered.
+    pub manifest: std::result::Result<Manifest, String>,
+}
+
+impl FrontEnd {
+    /// Only the messages of a failure go to `report`, and they are always the plain compile's.
+    pub fn run(session: &Session, store: &Store, cc1: &Cc1, report: &mut Report) -> Result<FrontEnd> {
+        let depfile = session.temporaries.name("headers", "d");
+        let cc1 = &Cc1 { depfile: Some(Depfile { path: depfile.clone(), system_headers: true }), ..cc1.clone() };
+        let text = files::read(&cc1.source)?;
+        let prefix = match flags::against_precompiling(cc1) {
+            _ if !session.allows(SpeedUp::Precompile) => Err("precompiling is off".to_owned()),
+            Some(flag) => Err(format!("of {flag}")),
+            None => Prefix::of(cc1, &text).map_err(str::to_owned),
+        };
+        let prefix = prefix.inspect_err(|why| report.reasons.push(format!("no precompiled header, since {why}")));
+        let precompiler = prefix.ok().map(|prefix| Precompiler::new(session, store, prefix)).transpose()?;
+
+        let layer = precompiler.as_ref().and_then(|precompiler| precompiler.layer(&mut report.reasons));
+        if let (Some(precompiler), Some(layer)) = (&precompiler, &layer) {
+            match FrontEnd::run_on_layer(precompiler, layer, cc1, &depfile, &text) {
+                Ok(front_end) => {
+                    report.reasons.push(format!("used a precompiled header of {}", precompile::describe(layer.level)));
+                    return Ok(front_end);
+                }
+                Err(doubt) => report.reasons.push(format!("ran again with no precompiled header, since {doubt}")),
+            }
+        }
+
+        let (began, mut printed) = (SystemTime::now(), Report::default());
+        run_plain(session, cc1, &mut printed).inspect_err(|_| report.stderr += &printed.stderr)?;
+        let headers = depfile::read(&depfile)?;
+        let read: Vec<&String> = headers.iter().collect();
+        precompiler.filter(|_| layer.is_none()).inspect(|precompiler| precompiler.note_parsed(None, &read));
+        let manifest = session.trace.span("observing", || lookups::observe(session, cc1, &read, began));
+        Ok(FrontEnd { stderr: printed.stderr, manifest, headers })
+    }
+
+    /// `text` is the source as it was when its prefix was read.
+    fn run_on_layer(
+        precompiler: &Precompiler,
+        layer: &Layer,
+        cc1: &Cc1,
+        depfile: &str,
+        text: &[u8],
+    ) -> std::result::Result<FrontEnd, &'static str> {
+        let (session, Prefix { items, aliases, .. }) = (precompiler.session, &precompiler.prefix);
+        let mut on_layer = cc1.clone();
+        on_layer.remove(&["-include"]);
+        let covered = items[..layer.level].iter().filter(|item| item.line.is_none()).count();
+        let forced = cc1.values("-include").skip(precompiler.prefix.shared.values("-include").count() + covered);
+        on_layer.flags.extend(forced.flat_map(|name| words!["-include", name]));
+        on_layer.flags.extend([precompiler.flags(layer), aliases.flags()].concat());
+        let skipped = items[..layer.level].last().map_or(0, |item| item.end);
+        on_layer.flags.extend((skipped > 0).then(|| format!("-preamble-bytes={skipped},1")));
+
+        let (began, mut printed) = (SystemTime::now(), Report::default());
+        run_plain(session, &on_layer, &mut printed).map_err(|_| "it failed on one")?;
+        if files::read(&cc1.source).ok().as_deref() != Some(text) {
+            return Err("the source changed meanwhile");
+        }
+        let stderr =
+            as_if_plain(precompiler, layer, &cc1.source, &printed.stderr).ok_or("its messages would differ")?;
+
+        let store = files::text(precompiler.store.folder());
+        let read = depfile::read(depfile).map_err(|_| "it left no depfile")?;
+        let inherited: Vec<String> = layer.headers.iter().map(|path| aliases.respell_path(path)).collect();
+        let known: FxHashSet<&String> = layer.headers.iter().chain(&inherited).collect();
+        let source = aliases.respell_path(&cc1.source);
+        let own = read.iter().filter(|path| !known.contains(path) && !path.starts_with(&store) && **path != source);
+        let own: Vec<&String> = own.collect();
+        precompiler.note_parsed(Some(layer), &own);
+
+        // Headers of the layer that the source includes again were looked for anew, but in the same places.
+        let observed = [vec![&source], own.clone()].concat();
+        let manifest =
+            session.trace.span("observing", || lookups::observe(session, cc1, &observed, began)).map(|mut manifest| {
+                manifest.absorb(&layer.manifest, |path| aliases.respell_path(path));
+                manifest
+            });
+        let headers = std::iter::once(&source).chain(&inherited).chain(own).cloned().collect();
+        Ok(FrontEnd { stderr, headers, manifest })
+    }
+}
+
+/// The layers' warnings and the compile's own, with the source's name where a layer's stands, under one summary.
+fn as_if_plain(precompiler: &Precompiler, layer: &Layer, source: &str, own: &str) -> Option<String> {
+    let mut text = precompiler.prefix.aliases.respell(&(layer.stderr.clone() + own));
+    for layer_source in precompiler.sources(layer) {
+        for (number, item) in (1..).zip(&precompiler.prefix.items) {
+            if let Some(line) = item.line {
+                text = text.replace(&format!("from {layer_source}:{number}:"), &format!("from {source}:{line}:"));
+            }
+        }
+        if text.contains(&layer_source) {
+            return None;
+        }
+    }
+    let (summaries, lines): (Vec<&str>, Vec<&str>) =
+        text.split_inclusive('\n').partition(|line| messages::is_summary(line));
+    let count: usize = summaries.iter().filter_map(|line| line.split(' ').next()?.parse::<usize>().ok()).sum();
+    let ending = summaries.last().and_then(|line| line.split_once(" generated"));
+    let summary =
+        ending.map(|(_, ending)| format!("{count} warning{} generated{ending}", if count == 1 { "" } else { "s" }));
+    Some(lines.concat() + &summary.unwrap_or_default())
+}

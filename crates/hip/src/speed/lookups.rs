@@ -1,0 +1,143 @@
+//! Where a compile looked for its headers. Clang lists the files that it read, but not the places where it found
+//! nothing, and a new file in one of those changes the result just as much.
+
+use std::collections::BTreeSet;
+use std::time::SystemTime;
+
+use rustc_hash::FxHashSet;
+use spirefly_jobs::cache::{Manifest, Observer};
+
+use super::{flags, scan};
+use crate::files;
+use crate::job::Cc1;
+use crate::session::Session;
+
+/// The flags that add a folder to the search path, and whether its headers are the system's.
+pub const FOLDER_FLAGS: [(&str, bool); 9] = [
+    ("-I", false),
+    ("-iquote", false),
+    ("-isystem", true),
+    ("-idirafter", true),
+    ("-internal-isystem", true),
+    ("-internal-externc-isystem", true),
+    ("-cxx-isystem", true),
+    ("-c-isystem", true),
+    ("-isystem-after", true),
+];
+
+/// Device templates of this many bytes usually take longer to optimize than a second process takes to start.
+const MUCH_DEVICE_CODE: usize = 96 << 10;
+
+/// Folders are spelled as the start of a path in a depfile: with a slash, and empty for the working folder.
+pub struct SearchPath {
+    /// Each with whether it is the system's. Order does not matter, as every one is watched for every name.
+    folders: Vec<(String, bool)>,
+    beside_source: String,
+}
+
+fn as_prefix(mut folder: &str) -> String {
+    while let Some(rest) = folder.strip_prefix("./") {
+        folder = rest.trim_start_matches('/');
+    }
+    if matches!(folder, "" | ".") { String::new() } else { format!("{}/", folder.trim_end_matches('/')) }
+}
+
+fn beside(path: &str) -> &str {
+    &path[..path.len() - files::name(path).len()]
+}
+
+fn join(folder: &str, name: &str) -> String {
+    if name.starts_with('/') { name.to_owned() } else { format!("{folder}{name}") }
+}
+
+impl SearchPath {
+    pub fn of(cc1: &Cc1) -> SearchPath {
+        let separate =
+            FOLDER_FLAGS.iter().flat_map(|&(flag, is_system)| cc1.values(flag).map(move |it| (it, is_system)));
+        // The driver leaves the flags that it makes of CPATH, and those of -Xclang, joined.
+        let joined = cc1.flags.iter().filter_map(|word| {
+            let (flag, is_system) =
+                FOLDER_FLAGS.into_iter().filter(|row| word.starts_with(row.0)).max_by_key(|row| row.0.len())?;
+            Some((&word[flag.len()..], is_system)).filter(|(folder, _)| !folder.is_empty())
+        });
+        let folders: BTreeSet<_> =
+            separate.chain(joined).map(|(folder, is_system)| (as_prefix(folder), is_system)).collect();
+        SearchPath { folders: folders.into_iter().collect(), beside_source: as_prefix(beside(&cc1.source)) }
+    }
+
+    /// The folders that hold `path`, each with the name by which it could have been included from there.
+    fn spellings<'a>(&'a self, path: &'a str) -> impl Iterator<Item = (&'a str, bool)> {
+        let is_inside = |folder: &str| !(folder.is_empty() && path.starts_with('/'));
+        let folders = self.folders.iter().filter(move |(folder, _)| is_inside(folder));
+        folders.filter_map(move |(folder, is_system)| {
+            Some((path.strip_prefix(folder)?.trim_start_matches('/'), *is_system))
+        })
+    }
+
+    /// Goes by the nearest folder of the search path that holds the file.
+    pub fn is_system(&self, path: &str) -> bool {
+        let nearest = self.spellings(path).min_by_key(|&(name, is_system)| (name.len(), !is_system));
+        nearest.is_some_and(|(name, is_system)| {
+            is_system && !(path.starts_with(&self.beside_source) && self.beside_source.len() >= path.len() - name.len())
+        })
+    }
+
+    /// Whether the file is part of the compiler, the C and C++ libraries or HIP, as opposed to a library on top of them.
+    pub fn is_tool_chain(&self, path: &str) -> bool {
+        let is_hip = self.spellings(path).any(|(name, _)| name.starts_with("hip/"));
+        is_hip
+            || path.contains("/c++/")
+            || path.contains("/lib/clang/")
+            || (self.is_system(path) && path.contains("-linux-gnu/"))
+    }
+}
+
+/// The manifest of a compile that began at `began` and read `headers`, or why it can have none.
+pub fn observe(session: &Session, cc1: &Cc1, headers: &[&String], began: SystemTime) -> Result<Manifest, String> {
+    let search_path = SearchPath::of(cc1);
+    let mut observer = Observer::new(&session.disk, began);
+    let (mut names, mut places, mut computing) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+
+    let definitions: String = cc1.values("-D").map(|it| format!("#define {}\n", it.replacen('=', " ", 1))).collect();
+    let forced =
+        ["-include", "-imacros"].iter().flat_map(|flag| cc1.values(flag)).map(|name| format!("#include \"{name}\"\n"));
+    let command_line = Ok(("the command line", (definitions + &forced.collect::<String>()).into_bytes()));
+    let texts =
+        headers.iter().map(|path| Ok((path.as_str(), observer.read(path).map_err(|change| change.to_string())?)));
+    for text in std::iter::once(command_line).chain(texts) {
+        let (path, text) = text.map_err(|doubt: String| doubt)?;
+        let mentions = scan::scan(&text);
+        if let Some(word) = mentions.volatile {
+            return Err(format!("{path} has {word}"));
+        }
+        names.extend(search_path.spellings(path).map(|(name, _)| name.to_owned()));
+        places.extend(mentions.quoted.iter().chain(&mentions.tested).map(|name| join(beside(path), name)));
+        // A name that was found may have been listed under another spelling, by which it was found before.
+        names.extend(mentions.tested);
+        computing.extend(mentions.computes_include.then(|| beside(path)));
+    }
+    let folders = search_path.folders.iter().map(|(folder, _)| folder.as_str()).chain(computing);
+    places.extend(folders.flat_map(|folder| names.iter().map(move |name| join(folder, name))));
+
+    let looked_for = places.iter().try_for_each(|place| observer.look_for(place).map(drop));
+    let read = flags::named_files(cc1).into_iter().try_for_each(|path| observer.read_if_present(path));
+    looked_for.and(read).map_err(|change| change.to_string())?;
+    Ok(observer.finish())
+}
+
+/// A guess from the includes that can be followed without preprocessing.
+pub fn has_much_device_code(source: &str, search_path: &SearchPath) -> bool {
+    let (mut waiting, mut seen, mut bytes) = (vec![source.to_owned()], FxHashSet::default(), 0);
+    while let Some(path) = waiting.pop().filter(|_| bytes < MUCH_DEVICE_CODE) {
+        let Ok(text) = std::fs::read(&path) else { continue };
+        bytes += if scan::has_device_templates(&text) { text.len() } else { 0 };
+        let mentions = scan::scan(&text);
+        for name in mentions.quoted.iter().chain(&mentions.angled).filter(|name| seen.insert((*name).clone())) {
+            let folders =
+                std::iter::once(beside(&path)).chain(search_path.folders.iter().map(|(folder, _)| folder.as_str()));
+            let found = folders.map(|folder| join(folder, name)).find(|path| files::is_file(path));
+            waiting.extend(found.filter(|path| !search_path.is_tool_chain(path)));
+        }
+    }
+    bytes >= MUCH_DEVICE_CODE
+}

@@ -1,0 +1,201 @@
+//! The includes that a file starts with, in a form that other files, in other folders, can share.
+
+use super::lookups::FOLDER_FLAGS;
+use super::scan;
+use crate::files;
+use crate::install::headers::RUNTIME_WRAPPER;
+use crate::job::Cc1;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Item {
+    /// The header, as a precompiled header's source names it: with its quotes or angle brackets.
+    pub spelling: String,
+    /// Its line in the file, or `None` if it comes from `-include`.
+    pub line: Option<usize>,
+    /// Where in the file the text after it starts.
+    pub end: usize,
+}
+
+impl Item {
+    pub fn name(&self) -> &str {
+        &self.spelling[1..self.spelling.len() - 1]
+    }
+}
+
+/// A precompiled header holds absolute paths. Each relative folder therefore goes by an absolute alias that nobody
+/// would write, `/src/include/../include/`, which is mapped back wherever a path can show.
+#[derive(Debug, Default)]
+pub struct Aliases(Vec<(String, String)>);
+
+impl Aliases {
+    /// The alias, with its slash. `None` if the folder is missing, or already has another spelling.
+    fn add(&mut self, folder: &str) -> Option<String> {
+        let spelled = format!("{}/", folder.trim_end_matches('/'));
+        if folder.starts_with('/') {
+            return Some(spelled);
+        }
+        let real = files::canonical(folder).filter(|real| real != "/" && !real.contains(['=', '"', '\\']))?;
+        let alias = format!("{real}/../{}/", files::name(&real));
+        match self.0.iter().find(|pair| pair.0 == alias) {
+            Some(known) => (known.1 == spelled).then_some(alias),
+            None => {
+                self.0.push((alias.clone(), spelled));
+                Some(alias)
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// For `__FILE__` and the debug info.
+    pub fn flags(&self) -> Vec<String> {
+        let maps = |(alias, spelled): &(String, String)| {
+            ["macro", "debug"].map(|it| format!("-f{it}-prefix-map={alias}={spelled}"))
+        };
+        self.0.iter().flat_map(maps).collect()
+    }
+
+    pub fn respell(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, (alias, spelled)| text.replace(alias, spelled))
+    }
+
+    /// As `respell`, for a file or a folder as a depfile would name it.
+    pub fn respell_path(&self, path: &str) -> String {
+        let respelled = self.respell(&format!("{path}/"));
+        let respelled = respelled.strip_suffix('/').unwrap_or(&respelled);
+        if respelled == "." { String::new() } else { respelled.trim_start_matches("./").to_owned() }
+    }
+}
+
+pub struct Prefix {
+    /// The compile without all that is particular to one file, with the runtime wrapper as its only forced include.
+    pub shared: Cc1,
+    pub items: Vec<Item>,
+    pub aliases: Aliases,
+    /// What must be equal for two compiles to share a precompiled header.
+    pub identity: Vec<String>,
+}
+
+const PER_FILE: &[&str] =
+    &["-main-file-name", "-cuid=", "-dwarf-debug-flags", "-record-command-line", "-object-file-name="];
+
+impl Prefix {
+    /// `text` is the source's.
+    pub fn of(cc1: &Cc1, text: &[u8]) -> Result<Prefix, &'static str> {
+        let mut shared = Cc1 { embed: None, depfile: None, ..cc1.clone() };
+        for names in [PER_FILE, super::flags::WORKING_FOLDER, super::flags::DEVICE_LIBRARIES, &["-include"]] {
+            shared.remove(names);
+        }
+        let mut forced = cc1.values("-include").peekable();
+        shared
+            .flags
+            .extend(forced.next_if_eq(&RUNTIME_WRAPPER).into_iter().flat_map(|name| files::words!["-include", name]));
+
+        let mut aliases = Aliases::default();
+        for index in 0..shared.flags.len() {
+            let is_value = index > 0 && FOLDER_FLAGS.iter().any(|row| row.0 == shared.flags[index - 1]);
+            let flag = &mut shared.flags[index];
+            let start = if is_value {
+                0
+            } else if flag.len() > 2 && flag.starts_with("-I") {
+                2
+            } else {
+                continue;
+            };
+            if !flag[start..].starts_with('/') && std::path::Path::new(&flag[start..]).is_dir() {
+                let alias = aliases.add(&flag[start..]).ok_or("one folder has two spellings")?;
+                flag.replace_range(start.., alias.trim_end_matches('/'));
+            }
+        }
+        let identity = [shared.flags.clone(), aliases.flags()].concat();
+
+        let forced: Vec<Item> =
+            forced.map(|name| Item { spelling: format!("\"{name}\""), line: None, end: 0 }).collect();
+        let mut items = Vec::new();
+        for mut item in forced.into_iter().chain(leading_includes(text)) {
+            // A quoted name is first looked for beside its includer, which the precompiled header's source is not.
+            let folder = if item.line.is_some() { files::folder(&cc1.source) } else { "." };
+            let is_local = item.spelling.starts_with('"') && !item.name().starts_with('/');
+            if is_local && files::is_file(&format!("{folder}/{}", item.name())) {
+                let Some(alias) = aliases.add(folder) else { break };
+                item.spelling = format!("\"{alias}{}\"", item.name());
+            }
+            items.push(item);
+        }
+        if !aliases.is_empty() && cc1.flag_like(&["-fmacro-prefix-map", "-fdebug-prefix-map"]).is_some() {
+            return Err("relative include folders meet a prefix map");
+        }
+        Ok(Prefix { shared, items, aliases, identity })
+    }
+}
+
+/// The `#include` lines before anything else but comments.
+fn leading_includes(text: &[u8]) -> Vec<Item> {
+    let mut items = Vec::new();
+    let mut rest = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let line_at = |rest: &[u8]| 1 + memchr::memchr_iter(b'\n', &text[..text.len() - rest.len()]).count();
+    let mut next = || {
+        let directive = skip_comments(rest, true)?;
+        let argument = directive.strip_prefix(b"#")?.trim_ascii_start().strip_prefix(b"include")?.trim_ascii_start();
+        let (name, _) = scan::header_name(argument)?;
+        let (spelling, after) = argument.split_at(name.len() + 2);
+        rest = skip_comments(after, false)?.strip_prefix(b"\n").filter(|_| line_at(directive) == line_at(argument))?;
+        Some(Item {
+            spelling: str::from_utf8(spelling).ok()?.to_owned(),
+            line: Some(line_at(directive)),
+            end: text.len() - rest.len(),
+        })
+    };
+    items.extend(std::iter::from_fn(&mut next));
+    items
+}
+
+/// `None` at a comment that clang might read otherwise, or warn about.
+fn skip_comments(mut text: &[u8], across_lines: bool) -> Option<&[u8]> {
+    loop {
+        let (comment, rest) = match text {
+            [b' ' | b'\t' | b'\r', rest @ ..] => (&[][..], rest),
+            [b'\n', rest @ ..] if across_lines => (&[][..], rest),
+            [b'/', b'/', rest @ ..] => rest.split_at(memchr::memchr(b'\n', rest)?),
+            [b'/', b'*', rest @ ..] => rest.split_at(memchr::memmem::find(rest, b"*/")? + 2),
+            _ => return Some(text),
+        };
+        let has = |word: &str| memchr::memmem::find(comment, word.as_bytes()).is_some();
+        if comment.trim_ascii_end().ends_with(b"\\") || has("\\\n") || has("\\\r") || (has("/*") && text[1] == b'*') {
+            return None;
+        }
+        text = rest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spellings(text: &str) -> Vec<String> {
+        leading_includes(text.as_bytes()).into_iter().map(|item| item.spelling).collect()
+    }
+
+    #[test]
+    fn the_prefix_ends_at_the_first_other_thing() {
+        let text = "\u{feff}// one\r\n/* two\n */ #include <a> // three\r\n\n  #  include \"b c.h\"\n#define X\n#include <d>\n";
+        let items = leading_includes(text.as_bytes());
+        assert_eq!(
+            items.iter().map(|item| (item.name(), item.line)).collect::<Vec<_>>(),
+            [("a", Some(3)), ("b c.h", Some(5))]
+        );
+        assert!(text[items[1].end..].starts_with("#define X"));
+        assert_eq!(spellings("#include <a>\n#include <b> int x;\n"), ["<a>"]);
+        for text in [
+            "// continued \\\n#include <a>\n",
+            "#include NAME\n",
+            "#include_next <a>\n",
+            "#\ninclude <a>\n",
+            "#include <a>",
+        ] {
+            assert!(spellings(text).is_empty(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Checks that a precompiled header gives the code that its headers give.
+//!
+//! Clang does not keep the order of the definitions that it must emit, nor which device variables the host uses.
+//! Most headers have neither, and a look at the IR of the header alone shows that. For the rest, that IR is compared
+//! with a plain compile's.
+
+use super::precompile::{Layer, Precompiler};
+use super::{run_plain, scan};
+use crate::files::{self, words};
+use crate::run::Report;
+
+/// What clang's and HIP's own headers define on the device, in their order.
+const USUAL_DEFINITIONS: [&str; 4] = ["__cxa_pure_virtual", "__cxa_deleted_virtual", "__assert_fail", "__assertfail"];
+
+pub fn vet(precompiler: &Precompiler, layer: &Layer) -> Result<(), String> {
+    let mut has_variables = false;
+    for text in precompiler.own_headers(layer) {
+        scan::against_precompiling(&text).map_or(Ok(()), |word| Err(format!("a header has {word}")))?;
+        has_variables |= scan::has_device_variables(&text);
+    }
+    let is_device = precompiler.prefix.shared.side.is_device();
+    let precompiled = ir_of_prefix(precompiler, layer, true)?;
+    if !has_variables
+        && if is_device { has_only_usual_definitions(&precompiled) } else { initializers(&precompiled).len() <= 1 }
+    {
+        return Ok(());
+    }
+    let plain = ir_of_prefix(precompiler, layer, false)?;
+    let is_same = if is_device || has_variables {
+        plain == precompiled
+    } else {
+        initializers(&plain) == initializers(&precompiled)
+    };
+    is_same.then_some(()).ok_or("its headers define things whose order or use it would lose".to_owned())
+}
+
+fn ir_of_prefix(precompiler: &Precompiler, layer: &Layer, uses_layer: bool) -> Result<String, String> {
+    let text = precompiler.source_text(0..layer.level);
+    let (mut cc1, _) =
+        precompiler.compile_of(&text, words!["-emit-llvm", "-disable-llvm-passes", "-w", "-cuid=check"])?;
+    cc1.remove(&["-debug-info-kind="]);
+    if uses_layer {
+        cc1.remove(&["-include"]);
+        cc1.flags.extend(precompiler.flags(layer));
+        cc1.flags.extend((!text.is_empty()).then(|| format!("-preamble-bytes={},1", text.len())));
+    }
+    let ir = run_plain(precompiler.session, &cc1, &mut Report::default()).and_then(|()| files::read(&cc1.output));
+    Ok(String::from_utf8_lossy(&ir.map_err(|error| error.to_string())?).into_owned())
+}
+
+/// Definitions that can be discarded are emitted when first used, in the same order either way.
+fn has_only_usual_definitions(ir: &str) -> bool {
+    let is_definition =
+        |line: &&str| line.starts_with("define ") || (line.starts_with('@') && !line.contains(" extern"));
+    let is_kept =
+        |line: &&str| ![" linkonce_odr ", " internal ", " private "].iter().any(|linkage| line.contains(linkage));
+    let names = ir
+        .lines()
+        .filter(is_definition)
+        .filter(is_kept)
+        .filter_map(|line| line.split_once('@')?.1.split(['(', ' ']).next());
+    let mut usual = USUAL_DEFINITIONS.into_iter();
+    let mut names = names.filter(|name| {
+        !name.starts_with("__hip_cuid_") && !name.starts_with("__oclc_") && *name != "llvm.compiler.used"
+    });
+    names.all(|name| usual.any(|next| next == name)) && !ir.contains("amdgpu_kernel")
+}
+
+/// What each of the file's ordered initializers refers to, in the order in which they run.
+fn initializers(ir: &str) -> Vec<Vec<&str>> {
+    let body = |name: &str| {
+        ir.split("\ndefine ").find(|it| it.lines().next().is_some_and(|head| head.contains(&format!("@{name}"))))
+    };
+    let globals = |text| symbols(text).collect::<Vec<_>>();
+    let calls = body("_GLOBAL__sub_I_").map(globals).unwrap_or_default();
+    let calls = calls.into_iter().filter(|name| name.starts_with("__cxx_global_var_init"));
+    let is_numbered = |name: &&str| {
+        name.contains('.') || name.starts_with("__cxx_global") || name.starts_with(|c: char| c.is_ascii_digit())
+    };
+    calls
+        .filter_map(|name| body(&format!("{name}(")))
+        .map(|text| symbols(text).filter(|name| !is_numbered(name)).collect())
+        .collect()
+}
+
+/// The global names in a function's text.
+fn symbols(function: &str) -> impl Iterator<Item = &str> {
+    let text = function.split("\n}").next().unwrap_or_default();
+    text.split('@').skip(1).filter_map(|rest| rest.split(['(', ' ', ',', ')', '\n']).next())
+}
