@@ -62,6 +62,7 @@ pub struct Diagnostics {
     reported: Vec<Diagnostic>,
     /// Later entries win.
     levels: Vec<(String, WarningLevel)>,
+    saved_levels: Vec<usize>,
     pub warnings_are_errors: bool,
     pub ignore_warnings: bool,
 }
@@ -96,13 +97,24 @@ impl Diagnostics {
         self.levels.push((name.to_owned(), level));
     }
 
-    /// A mark for [`Self::restore_levels`].
-    pub fn levels_mark(&self) -> usize {
-        self.levels.len()
+    /// Remembers the levels for the matching [`Self::pop_levels`].
+    pub fn push_levels(&mut self) {
+        self.saved_levels.push(self.levels.len());
     }
 
-    pub fn restore_levels(&mut self, mark: usize) {
-        self.levels.truncate(mark);
+    pub fn pop_levels(&mut self) {
+        if let Some(length) = self.saved_levels.pop() {
+            self.levels.truncate(length);
+        }
+    }
+
+    /// Runs a phase, and then forgets the levels that the source's pragmas set during it.
+    pub fn in_phase<T>(&mut self, phase: impl FnOnce(&mut Diagnostics) -> T) -> T {
+        let length = self.levels.len();
+        let result = phase(self);
+        self.levels.truncate(length);
+        self.saved_levels.clear();
+        result
     }
 
     pub fn has_errors(&self) -> bool {
@@ -118,13 +130,13 @@ impl Diagnostics {
         self.reported[mark..].iter().any(|entry| entry.severity == Severity::Error)
     }
 
-    pub fn since(&mut self, mark: usize) -> &mut [Diagnostic] {
-        &mut self.reported[mark..]
+    /// Takes back what was reported after the mark.
+    pub fn take_since(&mut self, mark: usize) -> Vec<Diagnostic> {
+        self.reported.split_off(mark)
     }
 
-    /// Takes back what a failed attempt reported.
-    pub fn discard_since(&mut self, mark: usize) {
-        self.reported.truncate(mark);
+    pub fn insert(&mut self, mark: usize, diagnostics: Vec<Diagnostic>) {
+        self.reported.splice(mark..mark, diagnostics);
     }
 
     pub fn into_messages(self, sources: &SourceMap) -> Vec<Message> {
@@ -162,7 +174,7 @@ mod tests {
         let mut diagnostics = Diagnostics::default();
         set_up(&mut diagnostics);
         diagnostics.warn(warning, Span::NONE, String::new);
-        diagnostics.since(0).first().map(|entry| entry.severity)
+        diagnostics.take_since(0).first().map(|entry| entry.severity)
     }
 
     #[test]

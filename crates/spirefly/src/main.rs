@@ -4,12 +4,14 @@ mod commands;
 mod hip;
 mod mode;
 mod response;
+mod shader;
 
 use std::error::Error;
 use std::process::ExitCode;
 
 use mode::Mode;
 use spirefly_hip::Flavor;
+use spirefly_shader::command::Invocation;
 
 /// How a mode ends: with an exit status, or with an error that is yet to be printed.
 type Outcome = Result<ExitCode, Box<dyn Error>>;
@@ -32,9 +34,10 @@ fn run() -> Outcome {
             Ok(ExitCode::SUCCESS)
         }
         Mode::Subcommand => commands::run(&args),
-        Mode::Dxc | Mode::ClangHlsl => Err("this build cannot compile HLSL".into()),
         Mode::Clang => hip::finish(spirefly_hip::drive(&args, Flavor::Clang)),
         Mode::Hipcc => hip::finish(spirefly_hip::drive(&args, Flavor::Hipcc)),
         Mode::Tool(tool) => hip::run_tool(tool, &args[1..]),
+        Mode::Dxc => shader::run(Invocation::from_dxc(&args)?),
+        Mode::ClangHlsl => shader::run(Invocation::from_clang(&args)?),
     }
 }

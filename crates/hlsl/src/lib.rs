@@ -1,0 +1,75 @@
+//! HLSL to IR: the preprocessor, the parser, the checker, and the lowering that maps HLSL onto Vulkan as DXC does.
+//!
+//! The crate does no I/O, and sets nothing up before a shader asks for it. Included files come through [`Files`].
+
+mod builtins;
+mod check;
+mod limits;
+mod literal;
+mod lower;
+mod options;
+mod predefined;
+mod preprocess;
+mod program;
+mod symbol;
+mod syntax;
+mod token;
+mod warnings;
+
+use spirefly_diagnostics::{Diagnostics, SourceMap};
+use spirefly_ir::Module;
+
+pub use options::*;
+pub use preprocess::{FileError, Files, SourceText};
+
+use symbol::Interner;
+
+/// A main file and all that it includes, as tokens.
+pub struct Preprocessed {
+    names: Interner,
+    output: preprocess::Preprocessed,
+}
+
+/// `name` is the main file's path: messages show it, and its includes are looked for beside it.
+pub fn preprocess(
+    name: &str,
+    main: SourceText,
+    options: &Options,
+    files: &dyn Files,
+    sources: &mut SourceMap,
+    diagnostics: &mut Diagnostics,
+) -> Preprocessed {
+    let mut names = Interner::default();
+    let output = diagnostics
+        .in_phase(|diagnostics| preprocess::preprocess(name, main, options, files, sources, &mut names, diagnostics));
+    Preprocessed { names, output }
+}
+
+impl Preprocessed {
+    /// Every file that was read, the main one first.
+    pub fn dependencies(&self) -> &[String] {
+        &self.output.dependencies
+    }
+
+    pub fn to_text(&self, sources: &SourceMap) -> String {
+        preprocess::print(&self.output, sources, &self.names)
+    }
+
+    /// The module, unless an error has been reported.
+    pub fn compile(self, options: &Options, diagnostics: &mut Diagnostics) -> Option<Module> {
+        let Preprocessed { mut names, output } = self;
+        let arena = bumpalo::Bump::with_capacity(output.tokens.len() * 48);
+        let earlier = output.is_whole.then(|| diagnostics.mark())?;
+        let declarations = diagnostics.in_phase(|diagnostics| syntax::parse(&output, &arena, &mut names, diagnostics));
+        drop(output);
+        if diagnostics.has_errors_since(earlier) {
+            return None;
+        }
+        let program =
+            diagnostics.in_phase(|diagnostics| check::check(declarations, &arena, options, &mut names, diagnostics));
+        if diagnostics.has_errors() {
+            return None;
+        }
+        Some(lower::lower(&program, &names, options, diagnostics)).filter(|_| !diagnostics.has_errors())
+    }
+}

@@ -1,0 +1,465 @@
+//! Entry points: the function that Vulkan calls, which reads the stage's inputs, calls the user's function and writes
+//! the stage's outputs.
+
+mod hull;
+mod locations;
+mod mesh;
+mod modes;
+mod semantics;
+mod varyings;
+
+use rustc_hash::FxHashSet;
+use spirefly_target::Stage;
+use spirv::{ExecutionMode, ExecutionModel};
+
+pub use varyings::VaryingId;
+
+use super::calls::{self, Passing, Places};
+use super::*;
+use semantics::Signature;
+
+/// What is known of the entry point being lowered.
+pub struct Entry {
+    pub stage: Stage,
+    /// `None` where the function could not be lowered.
+    pub instances: FxHashMap<(FunctionId, calls::Signature), Option<ir::FunctionId>>,
+    pub call_stack: Vec<FunctionId>,
+    /// The statics that need initializing.
+    pub statics: FxHashSet<VariableId>,
+    pub uses_interlock: bool,
+    modes: Vec<ir::ExecutionMode>,
+    interface: Vec<Value>,
+    varyings: Vec<varyings::Varying>,
+    located: Vec<locations::Located>,
+    distances: Vec<locations::Distance>,
+    streams: Vec<VaryingId>,
+    task_payload: Option<VaryingId>,
+    /// The control points that a hull shader takes and gives.
+    patches: [Option<(VaryingId, Type)>; 2],
+}
+
+impl Entry {
+    pub fn new(stage: Stage) -> Entry {
+        let (instances, call_stack, statics, modes, interface, varyings, located, distances, streams, patches) =
+            Default::default();
+        Entry {
+            stage,
+            instances,
+            call_stack,
+            statics,
+            uses_interlock: false,
+            task_payload: None,
+            modes,
+            interface,
+            varyings,
+            located,
+            distances,
+            streams,
+            patches,
+        }
+    }
+}
+
+/// How a parameter of the user's function is connected.
+#[derive(Clone)]
+enum Port {
+    Copied { input: Option<VaryingId>, output: Option<VaryingId> },
+    Direct(Place),
+}
+
+/// A function whose parameters and result are stage inputs and outputs.
+struct Connected {
+    function: FunctionId,
+    ports: Vec<Port>,
+    result: VaryingId,
+}
+
+/// The modifier of a geometry shader's input, its mode, and its number of vertices.
+const PRIMITIVES: [(Modifiers, ExecutionMode, u32); 5] = [
+    (Modifiers::POINT, ExecutionMode::InputPoints, 1),
+    (Modifiers::LINE, ExecutionMode::InputLines, 2),
+    (Modifiers::TRIANGLE, ExecutionMode::Triangles, 3),
+    (Modifiers::LINE_ADJ, ExecutionMode::InputLinesAdjacency, 4),
+    (Modifiers::TRIANGLE_ADJ, ExecutionMode::InputTrianglesAdjacency, 6),
+];
+
+impl<'a> Lowerer<'_, 'a> {
+    pub(super) fn entry_points(&mut self) {
+        let (program, profile) = (self.program, self.options.profile.stage);
+        let defined = || program.function_ids().filter(|&id| program[id].body.is_some() && !program[id].is_member);
+        if profile != Stage::Library {
+            return self.named_entry_point(defined().collect());
+        }
+        for id in defined() {
+            match self.declared_stage(id) {
+                Some(stage) => self.entry_point(id, stage, self.text(program[id].declared.name.symbol)),
+                None if program[id].declared.modifiers.contains(Modifiers::EXPORT) => self.export(id),
+                None => {}
+            }
+        }
+        if self.module.functions.is_empty() && !self.diagnostics.has_errors() {
+            self.module.capabilities.push(spirv::Capability::Linkage as u32);
+        }
+    }
+
+    fn named_entry_point(&mut self, defined: Vec<FunctionId>) {
+        let (wanted, stage) = (self.options.entry_point.as_str(), self.options.profile.stage);
+        let (program, names) = (self.program, self.names);
+        let name_of = |id: FunctionId| &names[program[id].declared.name.symbol];
+        let prefix_in = |id: FunctionId| wanted.strip_suffix(name_of(id));
+        let mut matches: Vec<_> =
+            defined.iter().copied().filter(|&id| prefix_in(id) == Some(program[id].prefix)).collect();
+        if matches.is_empty() {
+            matches.extend(defined.iter().filter(|&&id| prefix_in(id) == Some("")));
+        }
+        match matches[..] {
+            [] => {
+                let advice = spirefly_diagnostics::closest(wanted, defined.iter().map(|&id| name_of(id)));
+                let advice = advice.map_or("name it with `-E`".into(), |name| format!("did you mean `-E {name}`?"));
+                self.report(Span::NONE, format!("there is no entry point named `{wanted}`; {advice}"));
+            }
+            [id] => {
+                if let Some(declared) = self.declared_stage(id).filter(|&declared| declared != stage) {
+                    let span = self.program[id]
+                        .declared
+                        .attributes
+                        .get(AttributeKind::Shader)
+                        .map_or(Span::NONE, |attribute| attribute.span);
+                    return self.report(
+                        span,
+                        format!(
+                            "`{wanted}` is a {} shader, but the profile is for a {} shader",
+                            declared.name(),
+                            stage.name()
+                        ),
+                    );
+                }
+                self.entry_point(id, stage, self.options.entry_point_alias.as_deref().unwrap_or(wanted));
+            }
+            [_, second, ..] => self.report(
+                self.program[second].declared.name.span,
+                format!("the entry point `{wanted}` cannot be overloaded"),
+            ),
+        }
+    }
+
+    fn declared_stage(&mut self, id: FunctionId) -> Option<Stage> {
+        let mut attributes = self.program[id].declared.attributes.all(AttributeKind::Shader);
+        let first = attributes.next()?;
+        if let Some(other) = attributes.find(|other| other.text(0) != first.text(0)) {
+            self.report(other.span, "a function can be only one kind of shader");
+        }
+        let name = self.text(first.text(0)?);
+        let stage = Stage::from_name(&name.to_ascii_lowercase()).filter(|&stage| stage != Stage::Library);
+        if stage.is_none() {
+            self.report(
+                first.span,
+                if name == "node" {
+                    "work graphs are not supported".into()
+                } else {
+                    format!("`{name}` is not a kind of shader")
+                },
+            );
+        }
+        stage
+    }
+
+    fn export(&mut self, id: FunctionId) {
+        self.entry = Entry::new(Stage::Library);
+        let function = &self.program[id];
+        let passing = |&parameter: &VariableId| {
+            let declared = self.program[parameter].declared;
+            let ty = self.ir_type(declared.ty);
+            if declared.is_output() {
+                Passing::Pointer(self.module.types.pointer(StorageClass::Function, ty), Layout::LOGICAL)
+            } else {
+                Passing::Value(ty)
+            }
+        };
+        let signature = function.parameters.iter().map(passing).collect();
+        if let Some(lowered) = self.instance(id, signature) {
+            let name = self.module.symbol(self.text(function.declared.name.symbol));
+            self.module.function_mut(lowered).export = Some(name);
+        }
+        // No entry point of ours runs first, so these statics must have constant initializers.
+        let mut statics: Vec<_> = self.entry.statics.drain().collect();
+        statics.sort();
+        for id in statics {
+            let value = self.program[id].initializer.and_then(|initializer| self.program.evaluate(initializer));
+            match (value, self.variable(id)) {
+                (Some(value), Place::Memory(pointer, _)) => {
+                    self.module.global_mut(pointer).initializer =
+                        Some(self.constant_value(self.program[id].declared.ty, &mut value.iter()));
+                }
+                _ => self.report(
+                    self.program[id].declared.name.span,
+                    "a static that an exported function uses needs a constant initializer",
+                ),
+            }
+        }
+    }
+
+    fn entry_point(&mut self, id: FunctionId, stage: Stage, name: &str) {
+        let declared = self.program[id].declared;
+        (self.entry, self.span) = (Entry::new(stage), declared.name.span);
+        if !self.module.entry_points.is_empty() {
+            // Stages decorate one built-in in different ways.
+            self.built_ins.clear();
+        }
+        self.declare_modes(&declared);
+        let mut function = self.function(name, &[], ir::Type::VOID, |lowerer| match stage {
+            Stage::Hull => lowerer.hull_shader(id),
+            _ => {
+                let connected = lowerer.connect(id, signatures(stage), None);
+                lowerer.finish_signatures();
+                lowerer.run(&connected, None);
+            }
+        });
+        let initializers = self.static_initializers();
+        let interlocks = self.entry.uses_interlock && stage == Stage::Pixel;
+        if interlocks {
+            self.interlock_mode();
+        }
+        if !initializers.is_empty() || interlocks {
+            let inner = function;
+            function = self.function(name, &[], ir::Type::VOID, |lowerer| {
+                let mut b = lowerer.b();
+                initializers.into_iter().for_each(|initializer| _ = b.call(initializer, &[]));
+                interlocks.then(|| b.op(Op::BeginInvocationInterlockEXT, ir::Type::VOID, &[]));
+                b.call(inner, &[]);
+                interlocks.then(|| b.op(Op::EndInvocationInterlockEXT, ir::Type::VOID, &[]));
+            });
+        }
+        let Entry { modes, interface, .. } = std::mem::replace(&mut self.entry, Entry::new(stage));
+        self.module.entry_points.push(ir::EntryPoint {
+            model: self.model(stage),
+            name: name.to_owned(),
+            function,
+            modes,
+            interface,
+            span: declared.name.span,
+        });
+    }
+
+    fn model(&self, stage: Stage) -> ExecutionModel {
+        match stage {
+            Stage::Vertex => ExecutionModel::Vertex,
+            Stage::Hull => ExecutionModel::TessellationControl,
+            Stage::Domain => ExecutionModel::TessellationEvaluation,
+            Stage::Geometry => ExecutionModel::Geometry,
+            Stage::Pixel => ExecutionModel::Fragment,
+            Stage::Compute | Stage::Library => ExecutionModel::GLCompute,
+            Stage::Mesh if self.meshes_with_nv() => ExecutionModel::MeshNV,
+            Stage::Mesh => ExecutionModel::MeshEXT,
+            Stage::Amplification if self.meshes_with_nv() => ExecutionModel::TaskNV,
+            Stage::Amplification => ExecutionModel::TaskEXT,
+            Stage::RayGeneration => ExecutionModel::RayGenerationKHR,
+            Stage::Intersection => ExecutionModel::IntersectionKHR,
+            Stage::AnyHit => ExecutionModel::AnyHitKHR,
+            Stage::ClosestHit => ExecutionModel::ClosestHitKHR,
+            Stage::Miss => ExecutionModel::MissKHR,
+            Stage::Callable => ExecutionModel::CallableKHR,
+        }
+    }
+
+    pub(super) fn traces_with_nv(&self) -> bool {
+        self.options.names_extension("SPV_NV_ray_tracing")
+    }
+
+    /// Declares the variables for a function's parameters and result. `vertices` makes the outputs arrays.
+    fn connect(
+        &mut self,
+        function: FunctionId,
+        (input, output): (Signature, Option<Signature>),
+        vertices: Option<u32>,
+    ) -> Connected {
+        let Function { declared, parameters, .. } = self.program[function];
+        let stage = self.entry.stage;
+        let declare_output = |lowerer: &mut Self, declared: Declared<'a>| match output {
+            Some(output) => lowerer.declare_varying(declared, output, vertices),
+            None => {
+                if declared.ty != Type::VOID {
+                    lowerer.report(
+                        declared.name.span,
+                        format!("a {} shader returns `void`, and has no such outputs", stage.name()),
+                    );
+                }
+                lowerer.add_varying(varyings::Node::Missing, None)
+            }
+        };
+        let result = declare_output(self, declared);
+        let mut ports = Vec::new();
+        for (index, parameter) in parameters.iter().map(|&id| self.program[id].declared).enumerate() {
+            self.span = parameter.name.span;
+            ports.push(self.special_port(parameter, index).map_or_else(
+                || Port::Copied {
+                    input: parameter.is_input().then(|| self.declare_varying(parameter, input, None)),
+                    output: parameter.is_output().then(|| declare_output(self, parameter)),
+                },
+                Port::Direct,
+            ));
+        }
+        self.span = declared.name.span;
+        match stage {
+            Stage::Mesh => self.check_mesh_parameters(function),
+            Stage::Geometry => self.geometry_modes(function),
+            _ => {}
+        }
+        Connected { function, ports, result }
+    }
+
+    /// The place for a parameter that is not a plain input or output.
+    fn special_port(&mut self, parameter: Declared<'a>, index: usize) -> Option<Place> {
+        let stage = self.entry.stage;
+        let arrayed = |lowerer: &mut Self, ty, signature, length| {
+            Place::Varying(lowerer.declare_varying(Declared { ty, ..parameter }, signature, Some(length)), None)
+        };
+        Some(match self.kind(parameter.ty) {
+            _ if stage.is_ray_tracing() => self.ray_port(parameter, index),
+            _ if stage == Stage::Mesh
+                && parameter.modifiers.intersects(Modifiers::MESH_OUTPUT | Modifiers::PAYLOAD) =>
+            {
+                self.mesh_port(parameter)
+            }
+            _ if self.program.contents(parameter.ty).has_resources => self.declare_descriptors(parameter),
+            TypeKind::Patch { .. } if stage == Stage::Hull => self.patch_port(parameter),
+            TypeKind::Patch { element, length, .. } if stage == Stage::Domain => {
+                arrayed(self, element, Signature::DOMAIN_POINT_IN, length)
+            }
+            TypeKind::Array(element, Some(length))
+                if stage == Stage::Geometry && parameter.modifiers.intersects(Modifiers::PRIMITIVE) =>
+            {
+                arrayed(self, element, Signature::GEOMETRY_VERTEX_IN, length)
+            }
+            TypeKind::Stream { vertex, .. } if stage == Stage::Geometry => {
+                if !parameter.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
+                    self.report(self.span, "a stream must be an `inout` parameter");
+                }
+                let (first, stream) = (self.entry.interface.len(), self.entry.streams.len() as u32);
+                let id = self.declare_varying(Declared { ty: vertex, ..parameter }, Signature::GEOMETRY_OUT, None);
+                for variable in self.entry.interface[first..].to_vec().into_iter().filter(|_| stream > 0) {
+                    self.decorate(variable, Decoration::new(spirv::Decoration::Stream, &[stream]));
+                }
+                self.entry.streams.push(id);
+                Place::Varying(id, None)
+            }
+            _ => return None,
+        })
+    }
+
+    fn ray_port(&mut self, parameter: Declared<'a>, index: usize) -> Place {
+        let class = match (self.entry.stage, index) {
+            (Stage::ClosestHit | Stage::AnyHit | Stage::Miss, 0) => StorageClass::IncomingRayPayloadKHR,
+            (Stage::ClosestHit | Stage::AnyHit, 1) => StorageClass::HitAttributeKHR,
+            (Stage::Callable, 0) => StorageClass::IncomingCallableDataKHR,
+            (stage, _) => {
+                return Place::Value(
+                    self.fail(parameter.ty, format!("a {} shader cannot have this parameter", stage.name())),
+                );
+            }
+        };
+        let is_attribute = class == StorageClass::HitAttributeKHR;
+        if self.program.types.structure(parameter.ty).is_none() || parameter.is_output() == is_attribute {
+            self.report(
+                self.span,
+                if is_attribute { "hit attributes are an `in` struct" } else { "a payload is an `inout` struct" },
+            );
+        }
+        let variable = self.global(parameter, class);
+        self.add_to_interface(variable, "");
+        if is_attribute { Place::Value(self.b().load(variable)) } else { Place::Memory(variable, Layout::LOGICAL) }
+    }
+
+    fn geometry_modes(&mut self, function: FunctionId) {
+        let parameters = || self.program[function].parameters.iter().map(|&id| self.program[id].declared);
+        let inputs: Vec<_> = parameters()
+            .flat_map(|parameter| {
+                PRIMITIVES
+                    .iter()
+                    .filter(move |row| parameter.modifiers.contains(row.0))
+                    .map(move |row| (parameter, row))
+            })
+            .collect();
+        let outputs: Vec<_> = parameters()
+            .filter_map(|parameter| {
+                if let TypeKind::Stream { topology, .. } = self.kind(parameter.ty) {
+                    Some((parameter, topology))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        if inputs.is_empty() {
+            self.report(self.span, "a geometry shader needs an input such as `triangle Vertex vertices[3]`");
+        }
+        for &(parameter, &(_, mode, vertices)) in &inputs {
+            if mode != inputs[0].1.1 {
+                self.report(parameter.name.span, "a geometry shader takes only one kind of primitive");
+            } else if self.program.types.sequence(parameter.ty).and_then(|(_, length)| length) != Some(vertices) {
+                self.report(parameter.name.span, format!("this primitive is an array of {vertices} vertices"));
+            }
+            self.mode(mode, &[]);
+        }
+        if let Some((parameter, _)) = outputs.iter().find(|output| output.1 != outputs[0].1) {
+            self.report(parameter.name.span, "a geometry shader emits only one kind of primitive");
+        }
+        let modes = [ExecutionMode::OutputPoints, ExecutionMode::OutputLineStrip, ExecutionMode::OutputTriangleStrip];
+        self.mode(modes[outputs.first().map_or(0, |output| output.1 as usize)], &[]);
+    }
+
+    /// Writes a vertex to a stream or, without one, ends the stream's strip.
+    pub(super) fn emit(&mut self, stream: Place, vertex: Option<(Value, Type)>) {
+        let index = self.entry.streams.iter().position(|&known| matches!(stream, Place::Varying(id, _) if id == known));
+        let Some(index) = index else {
+            return self.report(self.span, "a stream must be a parameter of the entry point, passed on as it is");
+        };
+        if let Some((value, ty)) = vertex {
+            self.store(&stream, ty, value);
+        }
+        let ops = [[Op::EndPrimitive, Op::EmitVertex], [Op::EndStreamPrimitive, Op::EmitStreamVertex]];
+        let number = (self.entry.streams.len() > 1).then(|| self.uint(index as u32));
+        self.op(ops[usize::from(number.is_some())][usize::from(vertex.is_some())], Type::VOID, number.as_slice());
+    }
+
+    /// Calls a connected function. `vertex` says which element of arrayed outputs it writes.
+    fn run(&mut self, connected: &Connected, vertex: Option<Value>) {
+        let Function { declared, parameters, .. } = self.program[connected.function];
+        let argument = |(port, &parameter): (&Port, &VariableId)| {
+            let Variable { declared: Declared { ty, .. }, is_written, .. } = self.program[parameter];
+            match *port {
+                Port::Direct(ref place) if is_written && !self.program[parameter].declared.is_output() => {
+                    Place::Value(self.load(place, ty))
+                }
+                Port::Direct(ref place) => place.clone(),
+                Port::Copied { input, output } => match (input.map(|input| self.read_varying(input, None, ty)), output)
+                {
+                    (Some(value), None) => Place::Value(value),
+                    (value, _) => self.temporary(ty, value),
+                },
+            }
+        };
+        let places: Places = connected.ports.iter().zip(parameters).map(argument).collect();
+        let result = self.call_with(connected.function, &places);
+        self.write_varying(connected.result, vertex, declared.ty, result);
+        for ((port, place), &parameter) in connected.ports.iter().zip(&places).zip(parameters) {
+            if let Port::Copied { output: Some(output), .. } = *port {
+                let ty = self.program[parameter].declared.ty;
+                let value = self.load(place, ty);
+                self.write_varying(output, vertex, ty, value);
+            }
+        }
+    }
+}
+
+/// The signatures of a stage's plain inputs and outputs.
+fn signatures(stage: Stage) -> (Signature, Option<Signature>) {
+    match stage {
+        Stage::Vertex => (Signature::VERTEX_IN, Some(Signature::VERTEX_OUT)),
+        Stage::Hull => (Signature::HULL_IN, Some(Signature::HULL_POINT_OUT)),
+        Stage::Domain => (Signature::DOMAIN_IN, Some(Signature::DOMAIN_OUT)),
+        Stage::Geometry => (Signature::GEOMETRY_IN, None),
+        Stage::Pixel => (Signature::PIXEL_IN, Some(Signature::PIXEL_OUT)),
+        Stage::Mesh => (Signature::MESH_IN, None),
+        _ => (Signature::COMPUTE_IN, None),
+    }
+}

@@ -1,0 +1,383 @@
+//! Resources: their variables, and the way from a name to the pointer that stands for one.
+
+mod bindings;
+mod blocks;
+mod formats;
+
+use spirv::{Decoration as Kind, ImageFormat};
+
+use super::layout::Rule;
+use super::*;
+use crate::builtins::{self, HEAPS};
+use crate::options::RegisterClass;
+use crate::program::operator::BinaryOperator;
+
+#[derive(Default)]
+pub struct Resources<'a> {
+    /// In the order in which they take automatic bindings.
+    declared: Vec<Bound<'a>>,
+    buffers: FxHashMap<BufferId, (Value, Rule)>,
+    /// The variable for the resources at an offset in a declaration.
+    variables: FxHashMap<(u32, u32), Value>,
+    counters: FxHashMap<Value, Value>,
+    heap_views: FxHashMap<Type, u32>,
+    blocks: FxHashMap<Resource, ir::Type>,
+}
+
+/// Something that takes a binding, or a run of them.
+#[derive(Clone)]
+struct Bound<'a> {
+    declared: Declared<'a>,
+    role: Role,
+    class: RegisterClass,
+    /// Each array element and field is a variable of its own.
+    is_flattened: bool,
+    /// With each variable's distance from the first binding.
+    variables: Vec<(Value, u32)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Declared,
+    Globals,
+    Counter,
+    Heap { of_samplers: bool },
+    HeapCounter,
+}
+
+/// A resource that the application binds, or an array or struct of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Descriptors {
+    /// Which of [`Resources::declared`].
+    bound: u32,
+    /// In a flattened declaration, how many resources come before this part.
+    offset: u32,
+    /// Otherwise, the element so far. An array of arrays is one array in Vulkan.
+    index: Option<Value>,
+}
+
+impl Descriptors {
+    pub fn is_whole_array(self) -> bool {
+        self.index.is_none()
+    }
+}
+
+impl<'a> Lowerer<'_, 'a> {
+    pub(super) fn declare_descriptors(&mut self, declared: Declared<'a>) -> Place {
+        let innermost = self.program.types.innermost(declared.ty);
+        let is_sized_array = matches!(self.kind(declared.ty), TypeKind::Array(_, Some(_)));
+        let resource = self.program.types.resource(innermost);
+        let is_flattened = resource.is_none() || (self.options.bindings.flatten_arrays && is_sized_array);
+        if resource.is_none() && matches!(self.kind(declared.ty), TypeKind::Array(_, None)) {
+            self.report(self.span, "an array of structs of resources needs a length");
+        }
+        let group = self.add_bound(
+            declared,
+            Role::Declared,
+            resource.map_or(RegisterClass::ShaderResource, register_class),
+            is_flattened,
+        );
+        let is_half_of_texture = matches!(resource, Some(Resource::Sampler { .. }))
+            && declared.attributes.has(AttributeKind::CombinedImageSampler);
+        if !is_flattened && !is_half_of_texture {
+            let variable = self.descriptor_variable(group, innermost);
+            if matches!(resource.map(Resource::access), Some(Access::Append | Access::Consume)) {
+                self.counter_variable(group, variable);
+            }
+        }
+        Place::Descriptors(group)
+    }
+
+    fn add_bound(
+        &mut self,
+        declared: Declared<'a>,
+        role: Role,
+        class: RegisterClass,
+        is_flattened: bool,
+    ) -> Descriptors {
+        self.resources.declared.push(Bound { declared, role, class, is_flattened, variables: Vec::new() });
+        Descriptors { bound: self.resources.declared.len() as u32 - 1, offset: 0, index: None }
+    }
+
+    fn bound(&self, group: Descriptors) -> &Bound<'a> {
+        &self.resources.declared[group.bound as usize]
+    }
+
+    /// How many resources the group's variable holds: `None` if it is no array, `Some(None)` if it has no length.
+    fn descriptor_count(&self, group: Descriptors) -> Option<Option<u32>> {
+        let Bound { declared, role, is_flattened, .. } = *self.bound(group);
+        match self.kind(declared.ty) {
+            _ if matches!(role, Role::Heap { .. }) => Some(None),
+            TypeKind::Array(_, length) if !is_flattened => {
+                Some(length.map(|_| self.program.contents(declared.ty).leaves as u32))
+            }
+            _ => None,
+        }
+    }
+
+    fn descriptor_variable(&mut self, group: Descriptors, ty: Type) -> Value {
+        if let Some(&known) = self.resources.variables.get(&(group.bound, group.offset)) {
+            return known;
+        }
+        let resource = self.program.types.resource(ty).expect("a descriptor is a resource");
+        let Bound { declared: root, role, is_flattened, .. } = *self.bound(group);
+        let (name, declared) = match role {
+            Role::Heap { of_samplers } => (HEAPS[usize::from(of_samplers)].0.to_owned(), root),
+            _ if is_flattened => self.flattened_part(root, group.offset),
+            _ => (self.text(root.name.symbol).to_owned(), root),
+        };
+        let format = self.declared_format(&declared, resource);
+        let mut element = self.descriptor_type(resource, format);
+        if let (Resource::Image(image), true) = (resource, declared.attributes.has(AttributeKind::CombinedImageSampler))
+        {
+            element = self.descriptor_type(Resource::Image(Image { is_combined: true, ..image }), format);
+        }
+        let held = self.descriptor_count(group).map_or(element, |length| self.array_type(element, length, None));
+        let variable = self.module.add_global(&name, self.descriptor_class(resource), held, root.name.span);
+        self.decorate_descriptor(variable, &declared, resource);
+        self.resources.declared[group.bound as usize].variables.push((variable, group.offset));
+        self.resources.variables.insert((group.bound, group.offset), variable);
+        variable
+    }
+
+    fn decorate_descriptor(&mut self, variable: Value, declared: &Declared<'a>, resource: Resource) {
+        if declared.modifiers.contains(Modifiers::COHERENT) {
+            self.decorate(variable, Kind::Coherent);
+        }
+        if let Resource::Image(image) = resource {
+            match (
+                declared.attributes.integer(AttributeKind::InputAttachmentIndex),
+                image.dimension == Dimension::Subpass,
+            ) {
+                (Some(index), true) => self.decorate(variable, Decoration::new(Kind::InputAttachmentIndex, &[index])),
+                (None, true) => {
+                    self.report(declared.name.span, "a subpass input needs `[[vk::input_attachment_index(n)]]`")
+                }
+                (Some(_), false) => {
+                    self.report(declared.name.span, "only a subpass input can have an input attachment index")
+                }
+                (None, false) => {}
+            }
+            if image.texel.component().is_some_and(Scalar::is_min_precision) {
+                self.decorate(variable, Kind::RelaxedPrecision);
+            }
+        }
+        if !matches!(resource, Resource::Sampler { .. }) {
+            let name = builtins::object_name(TypeKind::Resource(resource)).unwrap_or_default();
+            let element = resource
+                .element()
+                .map_or(String::new(), |element| format!(":<{}>", self.program.describe(element, self.names)));
+            self.reflect_type(variable, &(name.to_lowercase() + &element));
+        }
+        self.apply_inline_decorations(variable, declared.attributes);
+    }
+
+    fn reflect_type(&mut self, variable: Value, text: &str) {
+        if self.options.reflect {
+            let text = self.module.symbol(text);
+            self.decorate(variable, Decoration::string(Kind::UserTypeGOOGLE, text));
+        }
+    }
+
+    /// A sampler with `vk::combinedImageSampler` is the other half of the texture that has its binding.
+    fn partner_of_sampler(&mut self, group: Descriptors) -> Option<Descriptors> {
+        let is_combined = |bound: &Bound| bound.declared.attributes.has(AttributeKind::CombinedImageSampler);
+        let sampler =
+            Some(self.bound(group)).filter(|bound| bound.class == RegisterClass::Sampler && is_combined(bound))?;
+        let (binding, span) = (self.given_binding(sampler), sampler.declared.name.span);
+        let is_partner = |other: &Bound| {
+            other.class != RegisterClass::Sampler && is_combined(other) && self.given_binding(other) == binding
+        };
+        let partner = self.resources.declared.iter().position(is_partner);
+        if partner.is_none() {
+            self.report(span, "no texture with `vk::combinedImageSampler` has this sampler's binding");
+        }
+        partner.map(|bound| Descriptors { bound: bound as u32, ..group })
+    }
+
+    /// The name and declaration of the resource at an offset in a struct or array of them.
+    fn flattened_part(&self, root: Declared<'a>, mut offset: u32) -> (String, Declared<'a>) {
+        let (mut name, mut declared, mut ty) = (self.text(root.name.symbol).to_owned(), root, root.ty);
+        let leaves = |ty| self.program.contents(ty).leaves as u32;
+        loop {
+            match self.kind(ty) {
+                TypeKind::Array(element, _) => {
+                    name += &format!("[{}]", offset / leaves(element));
+                    (offset, ty) = (offset % leaves(element), element);
+                }
+                TypeKind::Struct(id) => {
+                    for field in &self.program[id].fields {
+                        (declared, ty) = (field.declared, field.declared.ty);
+                        let Some(rest) = offset.checked_sub(leaves(ty)) else { break };
+                        offset = rest;
+                    }
+                    name += &format!(".{}", self.text(declared.name.symbol));
+                }
+                _ => return (name, declared),
+            }
+        }
+    }
+
+    fn counter_variable(&mut self, group: Descriptors, buffer: Value) -> Value {
+        if let Some(&known) = self.resources.counters.get(&buffer) {
+            return known;
+        }
+        let Bound { declared, role, class, .. } = *self.bound(group);
+        let owner =
+            self.module.as_global(buffer).and_then(|global| global.name).map_or("", |name| self.module.text(name));
+        let name = format!("counter.var.{owner}");
+        let counter = self.counter_type();
+        let held = self.descriptor_count(group).map_or(counter, |length| self.array_type(counter, length, None));
+        let variable = self.module.add_global(&name, self.storage_buffer_class(), held, declared.name.span);
+        let added = self.add_bound(
+            declared,
+            if role == Role::Declared { Role::Counter } else { Role::HeapCounter },
+            class,
+            false,
+        );
+        self.resources.declared[added.bound as usize].variables.push((variable, 0));
+        if self.options.reflect {
+            self.decorate(
+                buffer,
+                Decoration { kind: Kind::CounterBuffer as u32, operands: [variable.into()].into_iter().collect() },
+            );
+        }
+        self.resources.counters.insert(buffer, variable);
+        variable
+    }
+
+    pub(super) fn heap_entry(&mut self, of_samplers: bool, ty: Type, index: Value) -> Place {
+        let bound = self.resources.heap_views.get(&ty).copied().unwrap_or_else(|| {
+            let declared = Declared::plain(Name { symbol: Symbol::default(), span: self.span }, ty);
+            self.add_bound(declared, Role::Heap { of_samplers }, RegisterClass::ShaderResource, false).bound
+        });
+        self.resources.heap_views.insert(ty, bound);
+        Place::Descriptors(Descriptors { bound, offset: 0, index: Some(index) })
+    }
+
+    pub(super) fn descriptor_field(&mut self, group: Descriptors, ty: Type, index: u32) -> Place {
+        let fields = self.program.types.structure(ty).map_or(&[][..], |id| &self.program[id].fields[..index as usize]);
+        let before: u64 = fields.iter().map(|field| self.program.contents(field.declared.ty).leaves).sum();
+        Place::Descriptors(Descriptors { offset: group.offset + before as u32, ..group })
+    }
+
+    pub(super) fn descriptor_element(&mut self, group: Descriptors, ty: Type, index: Value) -> Place {
+        let (element, length) = self.program.types.sequence(ty).expect("only arrays of resources are indexed");
+        if self.bound(group).is_flattened {
+            let Some(at) = self.module.bits(index).filter(|&at| at < length.unwrap_or(0).into()) else {
+                let whole = self.descriptor_value(group, ty);
+                return Place::Value(self.b().index(whole, index));
+            };
+            return Place::Descriptors(Descriptors {
+                offset: group.offset + (at * self.program.contents(element).leaves) as u32,
+                ..group
+            });
+        }
+        let index = group.index.map_or(index, |outer| {
+            let before = self.with_number(BinaryOperator::Multiply, Type::UINT, outer, length.unwrap_or(1));
+            self.arithmetic(BinaryOperator::Add, Type::UINT, before, index)
+        });
+        Place::Descriptors(Descriptors { index: Some(index), ..group })
+    }
+
+    /// The group as a value: pointers, in the arrays and structs that its type has.
+    pub(super) fn descriptor_value(&mut self, group: Descriptors, ty: Type) -> Value {
+        let place = Place::Descriptors(group);
+        let parts: Values = match self.kind(ty) {
+            TypeKind::Resource(resource) if resource.has_counter() => {
+                [self.resource_at(&place, ty), self.counter_at(&place, ty)].into_iter().collect()
+            }
+            TypeKind::Resource(_) => return self.resource_at(&place, ty),
+            TypeKind::Struct(id) => (self.program[id].fields.iter().zip(0..))
+                .map(|(field, index)| {
+                    let part = self.descriptor_field(group, ty, index);
+                    self.load(&part, field.declared.ty)
+                })
+                .collect(),
+            TypeKind::Array(element, Some(length)) => (0..length)
+                .map(|index| {
+                    let index = self.uint(index);
+                    let part = self.descriptor_element(group, ty, index);
+                    self.load(&part, element)
+                })
+                .collect(),
+            _ => return self.fail(ty, "an array of resources with no length cannot be copied"),
+        };
+        self.construct(ty, &parts)
+    }
+
+    /// The pointer to the resource that an expression names.
+    pub(super) fn resource(&mut self, expr: &Expr<'a>) -> Value {
+        let place = self.place(expr);
+        self.resource_at(&place, expr.ty)
+    }
+
+    pub(super) fn resource_at(&mut self, place: &Place, ty: Type) -> Value {
+        let resource = self.program.types.resource(ty).expect("the place holds a resource");
+        self.entry.uses_interlock |= resource.access() == Access::RasterizerOrdered;
+        let &Place::Descriptors(group) = place else {
+            let value = self.load(place, ty);
+            return if resource.has_counter() { self.b().extract(value, &[0]) } else { value };
+        };
+        let group = self.partner_of_sampler(group).unwrap_or(group);
+        let variable = self.descriptor_variable(group, ty);
+        let pointer = self.b().access_chain(variable, group.index.as_slice());
+        let nominal = self.resource_pointer_type(resource);
+        if self.b().type_of(pointer) == nominal { pointer } else { self.b().view(pointer, nominal) }
+    }
+
+    pub(super) fn counter_at(&mut self, place: &Place, ty: Type) -> Value {
+        let &Place::Descriptors(group) = place else {
+            let pair = self.load(place, ty);
+            return self.b().extract(pair, &[1]);
+        };
+        let buffer = self.descriptor_variable(group, ty);
+        let counter = self.counter_variable(group, buffer);
+        self.b().access_chain(counter, group.index.as_slice())
+    }
+
+    pub(super) fn buffer_element(&mut self, buffer: Value, resource: Resource, index: Value) -> Place {
+        let Resource::Structured { element, row_major, .. } = resource else {
+            unreachable!("only structured buffers have elements")
+        };
+        let first = self.module.i32(0);
+        Place::Memory(self.b().access_chain(buffer, &[first, index]), self.storage_layout(element, row_major))
+    }
+
+    pub(super) fn resource_pointer_type(&mut self, resource: Resource) -> ir::Type {
+        let (class, pointee) = (self.descriptor_class(resource), self.descriptor_type(resource, None));
+        self.module.types.pointer(class, pointee)
+    }
+
+    fn descriptor_class(&self, resource: Resource) -> StorageClass {
+        match resource {
+            Resource::Image(_) | Resource::Sampler { .. } | Resource::AccelerationStructure => {
+                StorageClass::UniformConstant
+            }
+            Resource::Constants { is_texture_buffer: false, .. } => StorageClass::Uniform,
+            _ => self.storage_buffer_class(),
+        }
+    }
+
+    /// What the resource's variable holds. Without a format, an image has the one that its texel suggests.
+    pub(super) fn descriptor_type(&mut self, resource: Resource, format: Option<ImageFormat>) -> ir::Type {
+        match resource {
+            Resource::Image(image) => {
+                let plain = self.image_type(image, format.unwrap_or_else(|| self.default_format(image)));
+                if image.is_combined { self.module.types.intern(ir::TypeKind::SampledImage(plain)) } else { plain }
+            }
+            Resource::Sampler { .. } => self.module.types.intern(ir::TypeKind::Sampler),
+            Resource::AccelerationStructure => self.module.types.intern(ir::TypeKind::AccelerationStructure),
+            _ => self.buffer_block(resource),
+        }
+    }
+}
+
+fn register_class(resource: Resource) -> RegisterClass {
+    match resource {
+        Resource::Sampler { .. } => RegisterClass::Sampler,
+        Resource::Constants { is_texture_buffer: false, .. } => RegisterClass::ConstantBuffer,
+        _ if resource.access() == Access::Read => RegisterClass::ShaderResource,
+        _ => RegisterClass::UnorderedAccess,
+    }
+}

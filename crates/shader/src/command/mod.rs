@@ -1,0 +1,125 @@
+//! Command lines: dxc's and clang's flags to an [`Invocation`], and that to the files that it asks for.
+//!
+//! Nothing here writes a file, so a batch, a library and the command can all share it.
+
+mod clang;
+mod dxc;
+mod outputs;
+mod table;
+
+use spirefly_diagnostics::{Message, Severity};
+use spirefly_hlsl::{FileError, Files};
+use spirefly_target::{Profile, TripleError};
+
+use crate::{Options, Output, Preprocessed, Source};
+
+/// A command line that makes no sense.
+#[derive(Debug, thiserror::Error)]
+pub enum UsageError {
+    #[error("unknown option `{flag}`{}", .suggestion.as_ref().map_or(String::new(), |name| format!("; did you mean `-{name}`?")))]
+    UnknownFlag { flag: String, suggestion: Option<String> },
+    #[error("`{flag}` needs {count} value(s)")]
+    MissingValue { flag: String, count: usize },
+    #[error("`{flag}` cannot be `{value}`: {reason}")]
+    BadValue { flag: String, value: String, reason: String },
+    #[error("`{flag}` is not supported: {reason}")]
+    Unsupported { flag: String, reason: &'static str },
+    #[error("without `-spirv` this asks for DXIL, and spirefly makes only SPIR-V; for Vulkan, add -spirv")]
+    Dxil,
+    #[error("{0}")]
+    Conflict(&'static str),
+    #[error("there are two input files, `{0}` and `{1}`")]
+    TwoInputs(String, String),
+    #[error(transparent)]
+    Triple(#[from] TripleError),
+}
+
+/// Where something is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Destination {
+    File(String),
+    StandardOutput,
+}
+
+impl Destination {
+    fn named(path: &str) -> Destination {
+        if path == "-" { Destination::StandardOutput } else { Destination::File(path.to_owned()) }
+    }
+}
+
+/// One compile, as a command line describes it.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    /// A library call may bring its source with it, and have none.
+    pub input: Option<String>,
+    pub options: Options,
+    pub module: Option<Destination>,
+    /// A C header that holds the module.
+    pub header: Option<Destination>,
+    pub header_variable: Option<String>,
+    /// Stop after preprocessing, and write the text here.
+    pub preprocessed: Option<Destination>,
+    pub depfile: Option<Destination>,
+    /// The messages go here too.
+    pub log: Option<Destination>,
+}
+
+/// What an invocation comes to.
+#[derive(Clone, Debug)]
+pub struct Products {
+    pub succeeded: bool,
+    pub messages: Vec<Message>,
+    pub files: Vec<(Destination, Vec<u8>)>,
+    pub dependencies: Vec<String>,
+}
+
+impl Invocation {
+    fn new(profile: Profile) -> Invocation {
+        let options = Options::new(profile);
+        Invocation {
+            input: None,
+            options,
+            module: None,
+            header: None,
+            header_variable: None,
+            preprocessed: None,
+            depfile: None,
+            log: None,
+        }
+    }
+
+    /// Reads the input file.
+    pub fn source(&self, files: &dyn Files) -> Result<Source, FileError> {
+        let path = self.input.clone().ok_or_else(|| FileError("there is no input file".into()))?;
+        let text = files.read(&path)?.ok_or_else(|| FileError(format!("there is no file `{path}`")))?;
+        Ok(Source { path, text })
+    }
+
+    pub fn run(&self, source: Source, files: &dyn Files) -> Products {
+        self.finish(Preprocessed::new(source, &self.options, files))
+    }
+
+    pub fn finish(&self, preprocessed: Preprocessed) -> Products {
+        let text = self.preprocessed.as_ref().and_then(|_| preprocessed.text());
+        let wants_module =
+            self.preprocessed.is_none() && (self.depfile.is_none() || self.module.is_some() || self.header.is_some());
+        let output = if wants_module { preprocessed.compile(&self.options) } else { preprocessed.finish() };
+        self.products(output, text)
+    }
+
+    /// The files to write for a compile's output, or for preprocessed text.
+    pub fn products(&self, Output { spirv, messages, dependencies }: Output, text: Option<String>) -> Products {
+        let succeeded = messages.iter().all(|message| message.severity != Severity::Error);
+        let bytes: Option<Vec<u8>> = spirv.map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect());
+        let mut files = Vec::new();
+        let mut add = |destination: &Option<Destination>, contents: &dyn Fn() -> Option<Vec<u8>>| {
+            files.extend(destination.as_ref().and_then(|destination| Some((destination.clone(), contents()?))));
+        };
+        add(&self.log, &|| Some(messages.iter().map(Message::to_string).collect::<String>().into()));
+        add(&self.depfile, &|| succeeded.then(|| outputs::depfile(self, &dependencies).into()));
+        add(&self.preprocessed, &|| text.clone().map(String::into_bytes));
+        add(&self.header, &|| Some(outputs::header(self, bytes.as_ref()?).into()));
+        add(&self.module, &|| bytes.clone());
+        Products { succeeded, messages, files, dependencies }
+    }
+}

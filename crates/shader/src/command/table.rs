@@ -1,0 +1,158 @@
+//! Reads a command line against a table of flags.
+
+use spirefly_diagnostics::{WarningLevel, closest};
+use spirefly_target::Profile;
+
+use super::{Invocation, UsageError};
+use crate::SourceOptions;
+
+/// An invocation being read, with what is settled only at the end.
+pub struct Reading {
+    pub invocation: Invocation,
+    pub profile: Option<Profile>,
+    pub makes_spirv: bool,
+    /// How many times the buffer layout was changed.
+    pub layouts: usize,
+    pub preprocesses: bool,
+    pub wants_depfile: bool,
+    pub triple: Option<String>,
+}
+
+impl Reading {
+    pub fn source(&mut self) -> &mut SourceOptions {
+        &mut self.invocation.options.source
+    }
+
+    pub fn define(&mut self, definition: &str) -> Applied {
+        let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+        self.source().defines.push((name.to_owned(), value.to_owned()));
+        Ok(())
+    }
+
+    /// What follows `-W`.
+    pub fn warning(&mut self, flag: &str) -> Applied {
+        const PREFIXES: [(&str, WarningLevel); 4] = [
+            ("no-error=", WarningLevel::WarnOnly),
+            ("error=", WarningLevel::Error),
+            ("no-", WarningLevel::Ignore),
+            ("", WarningLevel::Warn),
+        ];
+        let options = &mut self.invocation.options;
+        match flag {
+            "error" | "no-error" => options.warnings_are_errors = flag == "error",
+            _ => options.warning_levels.extend(
+                PREFIXES.iter().find_map(|&(prefix, level)| Some((flag.strip_prefix(prefix)?.to_owned(), level))),
+            ),
+        }
+        Ok(())
+    }
+}
+
+/// The error says why the value is no good.
+pub type Applied = Result<(), String>;
+
+#[derive(Clone, Copy)]
+pub enum Effect {
+    Switch(fn(&mut Reading)),
+    /// Takes a value that is joined to the name, or is the next argument.
+    Value(fn(&mut Reading, &str) -> Applied),
+    /// Takes a value that is joined to the name.
+    Joined(fn(&mut Reading, &str) -> Applied),
+    /// Takes this many arguments after it.
+    Values(usize, fn(&mut Reading, &[&str]) -> Applied),
+    Refused(&'static str),
+}
+
+/// Names without their dash, with spaces between them, and what each does.
+pub type Flags = &'static [(&'static str, Effect)];
+
+pub const IGNORED: Effect = Effect::Switch(|_| {});
+pub const IGNORED_VALUE: Effect = Effect::Value(|_, _| Ok(()));
+
+/// The longest name that the argument starts with, its effect, and any joined value.
+fn find(flags: Flags, argument: &str) -> Option<(Effect, &str)> {
+    let candidates = flags.iter().flat_map(|(names, effect)| names.split(' ').map(move |name| (name, *effect)));
+    let matching = candidates.filter_map(|(name, effect)| Some((effect, argument.strip_prefix(name)?)));
+    matching
+        .filter(|(effect, rest)| rest.is_empty() || matches!(effect, Effect::Value(_) | Effect::Joined(_)))
+        .min_by_key(|(_, rest)| rest.len())
+}
+
+/// With `slashes`, a flag may start with `/`, unless the argument looks more like a path.
+pub fn read(flags: Flags, arguments: &[String], slashes: bool) -> Result<Reading, UsageError> {
+    let invocation = Invocation::new(SourceOptions::default().profile);
+    let mut reading = Reading {
+        invocation,
+        profile: None,
+        makes_spirv: false,
+        layouts: 0,
+        preprocesses: false,
+        wants_depfile: false,
+        triple: None,
+    };
+    // Build scripts leave empty arguments, and pass a flag and its value as one.
+    let mut rest = arguments.iter().map(|argument| argument.trim()).filter(|argument| !argument.is_empty());
+    while let Some(argument) = rest.next() {
+        let is_path = argument.starts_with('/')
+            && argument[1..].contains('/')
+            && [".hlsl", ".fx"].iter().any(|ending| argument.ends_with(ending));
+        let body = argument
+            .strip_prefix('-')
+            .or(argument.strip_prefix('/').filter(|_| slashes && !is_path))
+            .filter(|body| !body.is_empty());
+        let mut words = body.unwrap_or_default().split_whitespace();
+        let several =
+            words.next().and_then(|name| find(flags, name)).filter(|(effect, _)| matches!(effect, Effect::Values(..)));
+        let Some((effect, joined)) = several.or_else(|| find(flags, body?)) else {
+            if let Some(name) = body.filter(|_| argument.starts_with('-')) {
+                let names = flags.iter().flat_map(|(names, _)| names.split(' '));
+                let suggestion =
+                    closest(&name[..name.find('=').map_or(name.len(), |at| at + 1)], names).map(str::to_owned);
+                return Err(UsageError::UnknownFlag { flag: argument.to_owned(), suggestion });
+            }
+            if let Some(first) = reading.invocation.input.replace(argument.to_owned()) {
+                return Err(UsageError::TwoInputs(first, argument.to_owned()));
+            }
+            continue;
+        };
+        let flag = &argument[..argument.len() - joined.len()];
+        let (count, mut values) = match effect {
+            Effect::Values(count, _) => (count, words.collect()),
+            Effect::Value(_) if joined.is_empty() => (1, Vec::new()),
+            _ => (1, vec![joined.trim_start()]),
+        };
+        values.extend(rest.by_ref().take(count.saturating_sub(values.len())));
+        let applied = match effect {
+            _ if values.len() != count => return Err(UsageError::MissingValue { flag: flag.to_owned(), count }),
+            Effect::Switch(apply) => {
+                apply(&mut reading);
+                Ok(())
+            }
+            Effect::Value(apply) | Effect::Joined(apply) => apply(&mut reading, values[0]),
+            Effect::Values(_, apply) => apply(&mut reading, &values),
+            Effect::Refused(reason) => return Err(UsageError::Unsupported { flag: flag.to_owned(), reason }),
+        };
+        applied.map_err(|reason| UsageError::BadValue { flag: flag.to_owned(), value: values.join(" "), reason })?;
+    }
+    Ok(reading)
+}
+
+/// For a flag that only stores something.
+pub fn set<T>(place: &mut T, value: impl Into<T>) -> Applied {
+    *place = value.into();
+    Ok(())
+}
+
+pub fn push<T>(list: &mut Vec<T>, value: impl Into<T>) -> Applied {
+    list.push(value.into());
+    Ok(())
+}
+
+pub fn one_of<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let found = choices.iter().find(|choice| choice.0 == value).map(|choice| choice.1);
+    found.ok_or_else(|| expected(choices.iter().map(|choice| choice.0)))
+}
+
+pub fn expected<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    format!("expected one of {}", names.collect::<Vec<_>>().join(", "))
+}

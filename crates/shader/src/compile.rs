@@ -1,0 +1,110 @@
+//! The pipeline, from text to words.
+
+use std::sync::Arc;
+
+use spirefly_diagnostics::{Diagnostics, Message, SourceMap};
+use spirefly_hlsl::{Files, SourceText};
+use spirefly_ir::passes::{self, PassOptions};
+use spirefly_spirv::WriteOptions;
+
+use crate::Options;
+
+/// The stack that the deepest source within the limits needs, with room to spare. Little of it is ever touched.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 32 << 20 };
+
+/// A main file.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Messages show it, and includes are looked for beside it.
+    pub path: String,
+    pub text: SourceText,
+}
+
+impl Source {
+    pub fn new(path: &str, text: impl Into<Arc<str>>) -> Source {
+        Source { path: path.to_owned(), text: SourceText { text: text.into(), identity: path.to_owned() } }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// `None` if there is an error among the messages.
+    pub spirv: Option<Vec<u32>>,
+    pub messages: Vec<Message>,
+    /// Every file that was read, the main one first.
+    pub dependencies: Vec<String>,
+}
+
+/// Compiles on the calling thread, which should have [`STACK_BYTES`] of stack.
+pub fn compile(source: Source, options: &Options, files: &dyn Files) -> Output {
+    Preprocessed::new(source, options, files).compile(options)
+}
+
+/// A compile that has read all its files, and needs no more I/O.
+pub struct Preprocessed {
+    tokens: spirefly_hlsl::Preprocessed,
+    sources: SourceMap,
+    diagnostics: Diagnostics,
+}
+
+impl Preprocessed {
+    pub fn new(source: Source, options: &Options, files: &dyn Files) -> Preprocessed {
+        let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::default());
+        diagnostics.warnings_are_errors = options.warnings_are_errors;
+        diagnostics.ignore_warnings = options.ignore_warnings;
+        options.warning_levels.iter().for_each(|(name, level)| diagnostics.set_level(name, *level));
+        let tokens = spirefly_hlsl::preprocess(
+            &source.path,
+            source.text,
+            &options.source,
+            files,
+            &mut sources,
+            &mut diagnostics,
+        );
+        Preprocessed { tokens, sources, diagnostics }
+    }
+
+    /// The source with its directives carried out, unless that failed.
+    pub fn text(&self) -> Option<String> {
+        (!self.diagnostics.has_errors()).then(|| self.tokens.to_text(&self.sources))
+    }
+
+    /// Stops here, with no module.
+    pub fn finish(self) -> Output {
+        Output {
+            spirv: None,
+            dependencies: self.tokens.dependencies().to_vec(),
+            messages: self.diagnostics.into_messages(&self.sources),
+        }
+    }
+
+    pub fn compile(self, options: &Options) -> Output {
+        let Preprocessed { tokens, sources, mut diagnostics } = self;
+        let (dependencies, source) = (tokens.dependencies().to_vec(), &options.source);
+        let spirv = tokens.compile(source, &mut diagnostics).and_then(|mut module| {
+            let passes = PassOptions {
+                optimize: options.optimize,
+                ieee_strict: source.ieee_strict,
+                preserve_bindings: options.preserve_bindings,
+                preserve_interface: options.preserve_interface,
+                environment: source.environment,
+                dump: options.after_pass,
+            };
+            passes::run(&mut module, &passes, &mut diagnostics);
+            let writing = WriteOptions {
+                environment: source.environment,
+                allowed_extensions: Some(source.extensions.clone()).filter(|extensions| !extensions.is_empty()),
+                vulkan_memory_model: options.vulkan_memory_model,
+                source_version: 100 * u32::from(source.profile.model.major)
+                    + 10 * u32::from(source.profile.model.minor),
+                debug: options.debug.clone(),
+            };
+            (!diagnostics.has_errors()).then(|| spirefly_spirv::write(&module, &writing, &sources, &mut diagnostics))
+        });
+        Output {
+            spirv: spirv.filter(|_| !diagnostics.has_errors()),
+            dependencies,
+            messages: diagnostics.into_messages(&sources),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Where sources come from.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use spirefly_hlsl::{FileError, Files, SourceText};
+
+const LARGEST_FILE: u64 = 256 << 20;
+
+/// Text from a file's bytes: UTF-8, or UTF-16 after a byte-order mark. Stray bytes become U+FFFD, which is harmless in
+/// a comment and an error anywhere else.
+pub fn decode(bytes: &[u8]) -> Arc<str> {
+    encoding_rs::UTF_8.decode(bytes).0.into()
+}
+
+/// For sources that include nothing but the built-in headers.
+pub struct NoFiles;
+
+impl Files for NoFiles {
+    fn read(&self, _: &str) -> Result<Option<SourceText>, FileError> {
+        Ok(None)
+    }
+}
+
+/// The file system.
+pub struct Disk;
+
+impl Disk {
+    /// What is the same for every path to one file, if it exists.
+    pub fn identity(path: &str) -> Option<String> {
+        identity(path, &fs::metadata(path).ok()?).ok()
+    }
+}
+
+impl Files for Disk {
+    fn read(&self, path: &str) -> Result<Option<SourceText>, FileError> {
+        match read(path) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory) =>
+            {
+                Ok(None)
+            }
+            result => result.map(Some).map_err(|error| FileError(format!("cannot read `{path}`: {error}"))),
+        }
+    }
+
+    fn match_case(&self, path: &str) -> Result<Option<String>, FileError> {
+        let mut found = vec![PathBuf::new()];
+        for component in Path::new(path).components() {
+            found = found.iter().flat_map(|folder| spellings(folder, component)).collect();
+        }
+        found.retain(|path| path.is_file());
+        found.sort();
+        match &found[..] {
+            [first, second, ..] => Err(FileError(format!(
+                "`{path}` could be `{}` or `{}`, which differ only in letter case",
+                first.display(),
+                second.display()
+            ))),
+            _ => Ok(found.first().map(|only| only.display().to_string())),
+        }
+    }
+}
+
+fn spellings(folder: &Path, component: Component) -> Vec<PathBuf> {
+    let Component::Normal(name) = component else { return vec![folder.join(component)] };
+    let wanted = name.to_string_lossy().to_lowercase();
+    let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    entries.filter(|name| name.to_string_lossy().to_lowercase() == wanted).map(|name| folder.join(name)).collect()
+}
+
+fn read(path: &str) -> io::Result<SourceText> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    let mut bytes = Vec::with_capacity(metadata.len().min(LARGEST_FILE) as usize + 1);
+    if metadata.len() > LARGEST_FILE || file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+        return Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
+    }
+    Ok(SourceText { text: decode(&bytes), identity: identity(path, &metadata)? })
+}
+
+#[cfg(unix)]
+fn identity(_: &str, metadata: &fs::Metadata) -> io::Result<String> {
+    use std::os::unix::fs::MetadataExt;
+    Ok(format!("{}:{}", metadata.dev(), metadata.ino()))
+}
+
+#[cfg(not(unix))]
+fn identity(path: &str, _: &fs::Metadata) -> io::Result<String> {
+    Ok(fs::canonicalize(path)?.display().to_string())
+}
