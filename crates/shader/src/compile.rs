@@ -88,6 +88,7 @@ impl Preprocessed {
                 preserve_bindings: options.preserve_bindings,
                 preserve_interface: options.preserve_interface,
                 environment: source.environment,
+                debug_info: options.debug.vulkan,
                 dump: options.after_pass,
             };
             passes::run(&mut module, &passes, &mut diagnostics);
