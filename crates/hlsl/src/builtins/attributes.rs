@@ -4,7 +4,7 @@
 pub enum AttributeKind {
     /// Means nothing for SPIR-V.
     Inert,
-    WorkGraph,
+
     Branch,
     Flatten,
     Loop,
@@ -126,11 +126,11 @@ pub const ATTRIBUTES: &[AttributeRow] = &[
     row("experimental", A::Inert, "", ANY),
     row("maybe_unused", A::Inert, "", ANY),
     row("deprecated", A::Inert, "", ANY),
-    row("nodelaunch", A::WorkGraph, "", ANY),
-    row("nodeid", A::WorkGraph, "", ANY),
-    row("nodeisprogramentry", A::WorkGraph, "", ANY),
-    row("nodedispatchgrid", A::WorkGraph, "", ANY),
-    row("nodemaxdispatchgrid", A::WorkGraph, "", ANY),
+    row("nodelaunch", A::Inert, "", ANY),
+    row("nodeid", A::Inert, "", ANY),
+    row("nodeisprogramentry", A::Inert, "", ANY),
+    row("nodedispatchgrid", A::Inert, "", ANY),
+    row("nodemaxdispatchgrid", A::Inert, "", ANY),
 ];
 
 /// Those of the namespace `vk`.

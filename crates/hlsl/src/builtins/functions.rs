@@ -4,7 +4,7 @@ use spirv::GroupOperation::{ExclusiveScan, PartitionedExclusiveScanEXT as Partit
 use spirv::{BuiltIn, GlslStd450Op as Glsl, GroupOperation, Op};
 
 use super::constants::{barrier, memory};
-use super::signature::Domain::{Any, Bits, Double, Integer, Number, Real, Unsigned, WideReal};
+use super::signature::Domain::{Any, Bits, Double, Integer, Number, Real, Signed, Unsigned, WideReal};
 use super::signature::*;
 use crate::program::Scalar::{self, Bool, Float, Float16, Int, Int16, PackedInt8, PackedUint8, Uint, Uint16};
 
@@ -170,8 +170,8 @@ pub static FUNCTIONS: &[Intrinsic] = &[
     plain("unpack_u8u32", UINT4, &[UINT], bits(BitAction::Unpack)),
     row("pack_s8", Integer, fixed(PackedInt8, 1), &[some(4)], bits(BitAction::Pack { clamp: None })),
     row("pack_u8", Integer, fixed(PackedUint8, 1), &[some(4)], bits(BitAction::Pack { clamp: None })),
-    row("pack_clamp_s8", Integer, fixed(PackedInt8, 1), &[some(4)], bits(BitAction::Pack { clamp: Some((-128, 127)) })),
-    row("pack_clamp_u8", Integer, fixed(PackedUint8, 1), &[some(4)], bits(BitAction::Pack { clamp: Some((0, 255)) })),
+    row("pack_clamp_s8", Signed, fixed(PackedInt8, 1), &[some(4)], bits(BitAction::Pack { clamp: Some((-128, 127)) })),
+    row("pack_clamp_u8", Signed, fixed(PackedUint8, 1), &[some(4)], bits(BitAction::Pack { clamp: Some((0, 255)) })),
 
     derivative("ddx", Op::DPdx),
     derivative("ddy", Op::DPdy),

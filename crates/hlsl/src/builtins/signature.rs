@@ -34,6 +34,8 @@ pub enum Domain {
     Number,
     Integer,
     /// Strict.
+    Signed,
+    /// Strict.
     Unsigned,
     /// Up to 32 bits.
     Real,

@@ -19,11 +19,11 @@ const SCALARS: [(&str, Meanings); 23] = [
     ("half", (Some(Scalar::Half), Scalar::Float16)),
     ("double", always(Scalar::Double)),
     ("dword", always(Scalar::Uint)),
-    ("min10float", (Some(Scalar::Min10Float), Scalar::Float16)),
-    ("min16float", (Some(Scalar::Min16Float), Scalar::Float16)),
-    ("min12int", (Some(Scalar::Min12Int), Scalar::Int16)),
-    ("min16int", (Some(Scalar::Min16Int), Scalar::Int16)),
-    ("min16uint", (Some(Scalar::Min16Uint), Scalar::Uint16)),
+    ("min10float", (Some(Scalar::Min10Float), Scalar::NativeMin10Float)),
+    ("min16float", (Some(Scalar::Min16Float), Scalar::NativeMin16Float)),
+    ("min12int", (Some(Scalar::Min12Int), Scalar::NativeMin12Int)),
+    ("min16int", (Some(Scalar::Min16Int), Scalar::NativeMin16Int)),
+    ("min16uint", (Some(Scalar::Min16Uint), Scalar::NativeMin16Uint)),
     ("int16_t", (None, Scalar::Int16)),
     ("uint16_t", (None, Scalar::Uint16)),
     ("float16_t", (None, Scalar::Float16)),
@@ -64,6 +64,8 @@ pub enum Object {
     },
     IntegralConstant,
     SpirvLiteral,
+    /// The older way to type an inline instruction's result, which is just its argument.
+    ResultId,
     /// What to tell the user.
     Unsupported(&'static str),
 }
@@ -170,6 +172,7 @@ pub const OBJECTS: &[(&str, Object)] = &[
     ("vk::SpirvOpaqueType", Object::SpirvType { is_opaque: true }),
     ("vk::integral_constant", Object::IntegralConstant),
     ("vk::Literal", Object::SpirvLiteral),
+    ("vk::ext_result_id", Object::ResultId),
     ("texture", LEGACY),
     ("sampler1D", LEGACY),
     ("sampler2D", LEGACY),

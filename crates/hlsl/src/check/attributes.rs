@@ -35,7 +35,7 @@ impl<'a> Checker<'a, '_> {
         };
         match row.kind {
             AttributeKind::Inert => None,
-            AttributeKind::WorkGraph => self.refuse(span, "work graphs are not supported"),
+
             _ if row.subjects.intersects(subject) => {
                 Some(Attribute { kind: row.kind, arguments: self.attribute_arguments(row, written)?, span })
             }

@@ -83,6 +83,7 @@ impl<'a> Checker<'a, '_> {
     fn constructor(&mut self, ty: Type, arguments: &mut [Checked<'a>], span: Span) -> Checked<'a> {
         self.complete(ty, span);
         match *arguments {
+            [] if matches!(self.kind(ty), TypeKind::RayQuery { .. }) => self.node(ExprKind::Construct(&[]), ty, span),
             [] => {
                 let zero = self.constant(Type::INT, 0, span);
                 self.cast(zero, ty)
@@ -253,7 +254,9 @@ impl<'a> Checker<'a, '_> {
         let parameter = self.program[self.program[callee].parameters[index]].declared;
         let argument = self.as_base(argument, parameter.ty).unwrap_or(argument);
         let is_resource = self.program.types.resource(self.program.types.innermost(argument.ty)).is_some();
-        if !parameter.attributes.has(AttributeKind::Reference) && !(is_resource && parameter.is_input()) {
+        let may_be_read_only =
+            parameter.attributes.has(AttributeKind::Reference) || (is_resource && parameter.is_input());
+        if !may_be_read_only {
             self.require_writable(argument);
         }
         self.note_write(argument);

@@ -129,9 +129,7 @@ impl<'a> Checker<'a, '_> {
             (_, TypeKind::Void) => is_explicit,
             (TypeKind::Enum(id, _), TypeKind::Numeric(..)) => is_explicit || !self.program[id].is_scoped,
             (TypeKind::Numeric(..) | TypeKind::Enum(..), TypeKind::Enum(..)) => is_explicit,
-            (TypeKind::HeapEntry { of_samplers }, TypeKind::Resource(resource)) => {
-                of_samplers == matches!(resource, Resource::Sampler { .. })
-            }
+            (TypeKind::HeapEntry { .. }, TypeKind::Resource(_)) => true,
             (TypeKind::Resource(source), TypeKind::Resource(target)) => is_same_resource(source, target),
             (TypeKind::Resource(Resource::Constants { contents, .. }), _) => self.converts(contents, to, is_explicit),
             (TypeKind::BufferPointer { .. }, TypeKind::Numeric(scalar, Shape::Scalar)) => {
@@ -142,8 +140,11 @@ impl<'a> Checker<'a, '_> {
             }
             (TypeKind::Array(element, _), TypeKind::Array(wanted, None)) => element == wanted,
             (TypeKind::Struct(_), TypeKind::Struct(_)) if self.program.path_to_base(from, to).is_some() => true,
-            (TypeKind::Struct(_), TypeKind::Struct(id))
-                if !is_explicit && (self.is_at_least(LanguageVersion::V2021) || !self.program[id].is_complete) =>
+            // From HLSL 2021 two structs need a cast, unless one has no name to cast to.
+            (TypeKind::Struct(source), TypeKind::Struct(target))
+                if !is_explicit
+                    && self.is_at_least(LanguageVersion::V2021)
+                    && [source, target].iter().all(|&id| self.program[id].name.symbol != Symbol::default()) =>
             {
                 false
             }

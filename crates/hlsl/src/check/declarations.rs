@@ -84,6 +84,9 @@ impl<'a> Checker<'a, '_> {
         let kind = if buffer.is_texture_buffer { BufferKind::Texture } else { BufferKind::Constants };
         let id = self.program.add_buffer(Buffer { declared, kind, members: Vec::new() });
         self.within(Context { buffer: Some(id), ..self.here }, |checker| checker.declarations(buffer.members));
+        // Resources that are declared inside a buffer take their bindings before it does.
+        let members = self.program[id].members.clone();
+        self.program.globals.extend(members);
     }
 
     pub(super) fn variables(&mut self, variables: &Variables<'a>) {

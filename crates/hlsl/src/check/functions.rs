@@ -163,6 +163,11 @@ impl<'a> Checker<'a, '_> {
         let parameters = written.parameters.iter().map(|syntax::Parameter { specifiers, declarator }| {
             let base = self.specified(specifiers);
             let mut declared = self.declared(base, specifiers.attributes, declarator, Subjects::PARAMETER);
+            if matches!(self.kind(declared.ty), TypeKind::Stream { .. })
+                && !declared.modifiers.contains(Modifiers::IN | Modifiers::OUT)
+            {
+                self.report(declared.name.span, "a stream must be an `inout` parameter");
+            }
             if declared.ty == Type::VOID {
                 declared.ty = self.require_complete(declared.ty, declared.name.span);
             }

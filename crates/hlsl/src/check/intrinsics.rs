@@ -141,6 +141,11 @@ impl<'a> Checker<'a, '_> {
                 }
                 _ => {}
             }
+            // An atomic on a byte-address buffer compares without sign, unless its value asks for one.
+            let is_unsigned_literal = own_scalar == Scalar::LiteralInt
+                && matches!(row.action, Action::Atomic(_))
+                && self.program.integer(argument) >= Some(0);
+            let own_scalar = if is_unsigned_literal { Scalar::Uint } else { own_scalar };
             if fixed.is_none() {
                 scalar = Some(scalar.map_or(own_scalar, |so_far| so_far.common(own_scalar)));
             }
@@ -284,6 +289,7 @@ fn within(row: &Intrinsic, scalar: Scalar) -> Option<Scalar> {
                 scalar
             }
         }
+        (Domain::Signed, _) => scalar.is_signed().then_some(scalar)?,
         (Domain::Unsigned, _) => (scalar.family() == Family::Unsigned).then_some(scalar)?,
         (Domain::Real | Domain::WideReal, Scalar::LiteralInt) => Scalar::LiteralFloat,
         (Domain::Real, Scalar::Double) => Scalar::Float,

@@ -149,7 +149,8 @@ impl<'a> Checker<'a, '_> {
             _ => self.convert(index, Type::UINT),
         };
         if let (ExprKind::Constant(at), Some(length)) = (index.kind, length)
-            && at >= length.into()
+            // A one-element array is a common stand-in for one of any length.
+&& at >= length.into() && (length > 1 || whole.ty.numeric().is_some())
             && (self.here.is_evaluated && !self.here.is_instance)
         {
             return self.error(index.span, format!("{} has no element {}", self.show(whole.ty), at as i32));

@@ -89,6 +89,8 @@ struct Context {
     is_instance: bool,
     /// False in `sizeof` and `decltype`.
     is_evaluated: bool,
+    /// What `#pragma pack_matrix` says of the type being read.
+    packs_by_row: Option<bool>,
     can_break: bool,
     can_continue: bool,
 }
@@ -102,6 +104,7 @@ impl Context {
             open_structs: 0,
             is_instance: false,
             is_evaluated: true,
+            packs_by_row: None,
             can_break: false,
             can_continue: false,
         }

@@ -26,6 +26,7 @@ impl<'a> Checker<'a, '_> {
         let kind = match object {
             Object::Void => return Some(Type::VOID),
             Object::String => return Some(Type::STRING),
+            Object::ResultId => return Some(self.type_argument(arguments[0])?.ty),
             Object::Vector | Object::Matrix => return self.numeric_template(object, arguments, span),
             Object::Kind(TypeKind::Numeric(scalar, shape)) => return Some(Type::new(scalar, shape)),
             Object::Kind(TypeKind::Resource(resource)) => {
@@ -116,6 +117,11 @@ impl<'a> Checker<'a, '_> {
         let ty = element.ty;
         Some(match resource {
             Resource::Image(image) => match ty.numeric() {
+                Some((scalar, _))
+                    if scalar.is_float() && scalar.width() == 16 && self.options.environment.vulkan_minor.is_some() =>
+                {
+                    return self.refuse(span, "Vulkan has no images of 16-bit floats; declare the texel with `float`");
+                }
                 Some((_, Shape::Scalar | Shape::Vector(_))) => Resource::Image(Image { texel: ty, ..image }),
                 _ => return self.refuse(span, format!("a texel must be a scalar or a vector, not {}", self.show(ty))),
             },
@@ -124,7 +130,11 @@ impl<'a> Checker<'a, '_> {
                 Resource::Structured {
                     access,
                     element: ty,
-                    row_major: element.modifiers.row_major().filter(|_| is_matrix),
+                    row_major: element
+                        .modifiers
+                        .row_major()
+                        .or(self.here.packs_by_row)
+                        .filter(|&by_row| is_matrix && by_row != self.options.row_major_by_default),
                 }
             }
             Resource::Constants { is_texture_buffer, .. } if self.program.types.structure(ty).is_some() => {
@@ -192,7 +202,7 @@ fn arity(object: Object) -> (usize, usize) {
         ) => (1, 1),
         Object::Kind(TypeKind::RayQuery { .. }) | Object::BufferPointer => (1, 2),
         Object::Kind(TypeKind::Patch { .. }) | Object::IntegralConstant => (2, 2),
-        Object::SpirvLiteral => (1, 1),
+        Object::SpirvLiteral | Object::ResultId => (1, 1),
         Object::SpirvType { is_opaque } => (if is_opaque { 1 } else { 3 }, 64),
         _ => (0, 0),
     }

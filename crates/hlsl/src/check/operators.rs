@@ -60,12 +60,14 @@ impl<'a> Checker<'a, '_> {
             Scalar::Bool => Scalar::Int,
             other => other,
         };
+        let kept = Some(operand.ty).filter(|ty| ty.numeric().is_none() && operator == UnaryOperator::Complement);
         let operand = self.cast(operand, Type::new(scalar, shape));
-        if token == TokenKind::Plus {
+        let result = if token == TokenKind::Plus {
             operand
         } else {
             self.folded(ExprKind::Unary(operator, operand), operand.ty, span)
-        }
+        };
+        self.cast(result, kept.unwrap_or(result.ty))
     }
 
     /// Literals are folded at once, while they still have their 64 bits.
@@ -114,12 +116,16 @@ impl<'a> Checker<'a, '_> {
         let Some(ty) = self.operating_type(operator, is_logical, left.ty, right.ty, span) else {
             return self.overloaded(spelling(token), &[left, right], span);
         };
+        // Unlike in C++, combining an enum's values gives that enum.
+        let kept = Some(left.ty)
+            .filter(|&ty| ty == right.ty && ty.numeric().is_none() && !operator.is_comparison() && !is_logical);
         let (left, right) = (self.operand(left, ty), self.operand(right, ty));
-        self.folded(
+        let result = self.folded(
             ExprKind::Binary(operator, left, right),
             if operator.is_comparison() { ty.with(Scalar::Bool) } else { ty },
             span,
-        )
+        );
+        self.cast(result, kept.unwrap_or(result.ty))
     }
 
     /// An operand may lose components, with a warning, but its scalars convert silently.

@@ -53,13 +53,10 @@ impl<'a> Checker<'a, '_> {
                 declarators: [],
             }) => (of.path.last().name, of.path.qualifier(), of.path.last().arguments),
             _ => {
-                return self.report(
-                    written.parameters.first().map_or(Span::NONE, |first| first.name.span),
-                    "this cannot be a template",
-                );
+                return self.report(written.span, "this cannot be a template");
             }
         };
-        self.require_2021(name.span, "templates");
+        self.require_2021(written.span, "templates");
         if let Some(owner) =
             qualifier.filter(|owner| owner.last().arguments.is_some() && !written.parameters.is_empty())
         {

@@ -15,7 +15,11 @@ impl<'a> Checker<'a, '_> {
     /// The base type with all the modifiers, those of its typedef too. `auto` is left to variables.
     pub(super) fn specified(&mut self, specifiers: &Specifiers<'a>) -> Qualified {
         let base = match specifiers.base {
-            BaseType::Named(path) => self.named_type(path),
+            BaseType::Named(path) if path.last().arguments.is_none() => self.named_type(path),
+            BaseType::Named(path) => self
+                .within(Context { packs_by_row: specifiers.modifiers.row_major(), ..self.here }, |checker| {
+                    checker.named_type(path)
+                }),
             BaseType::Struct(definition) => self.struct_type(definition).map(Qualified::from),
             BaseType::Enum(definition) => self.enum_type(definition).map(Qualified::from),
             BaseType::Auto => self.refuse(specifiers.span, "`auto` is only for variables that have an initializer"),

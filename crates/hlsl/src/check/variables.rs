@@ -76,7 +76,7 @@ impl<'a> Checker<'a, '_> {
         if let Storage::Member(buffer) = storage {
             self.program[buffer].members.push(id);
         }
-        if storage != Storage::Local {
+        if storage != Storage::Local && self.here.buffer.is_none_or(|buffer| storage != Storage::Member(buffer)) {
             self.program.globals.push(id);
         }
     }
@@ -122,7 +122,7 @@ impl<'a> Checker<'a, '_> {
                 () if is_input && attributes.has(AttributeKind::BuiltInOutput) => {
                     self.refuse(first.span, "a variable cannot be both a built-in input and a built-in output")
                 }
-                () if !is_static || is_const != is_input => self.misplaced_built_in(first.kind, first.span),
+                () if !is_static || is_const != is_input => self.misplaced_built_in(first.kind, name.span),
                 () if has_initializer => self.refuse(name.span, "a built-in variable cannot have an initializer"),
                 () if is_input => Some(Storage::Spirv(spirv::StorageClass::Input as u32)),
                 () => Some(Storage::Spirv(spirv::StorageClass::Output as u32)),
@@ -133,6 +133,9 @@ impl<'a> Checker<'a, '_> {
             .filter(|&class| class != spirv::StorageClass::Function as u32)
         {
             return Some(Storage::Spirv(class));
+        }
+        if let Some(index) = attributes.get(AttributeKind::InputAttachmentIndex).filter(|_| is_static) {
+            return self.refuse(index.span, "a subpass input with an attachment index cannot be `static`");
         }
         if attributes.has(AttributeKind::ConstantId) {
             return match ty.numeric().or(self.program.types.arithmetic(ty)) {
@@ -152,7 +155,9 @@ impl<'a> Checker<'a, '_> {
             );
             return match attributes.get(AttributeKind::Binding) {
                 Some(binding) => self.refuse(binding.span, "push constants and shader records have no binding"),
-                None if !is_block => self.refuse(name.span, format!("this must be a struct, not {}", self.show(ty))),
+                None if !is_block => {
+                    self.refuse(attributes.0[0].span, format!("this must be a struct, not {}", self.show(ty)))
+                }
                 None => Some(if is_record { Storage::ShaderRecord } else { Storage::PushConstant }),
             };
         }

@@ -11,8 +11,14 @@ impl Lowerer<'_, '_> {
         if from == to || to == Type::VOID {
             return value;
         }
-        if self.program.types.arithmetic(from).and(self.program.types.arithmetic(to)).is_some() {
+        if from.numeric().and(to.numeric()).is_some() {
             return self.convert_number(value, from, to);
+        }
+        if self.program.types.arithmetic(from).and(self.program.types.arithmetic(to)).is_some() {
+            let [source, target] = [from, to].map(|ty| Type::new(self.parts(ty).0, self.parts(ty).1));
+            let value = self.reinterpret(value, source);
+            let value = self.convert_number(value, source, target);
+            return self.reinterpret(value, to);
         }
         let (address, source) = (Type::scalar(Scalar::Uint64), self.program.contents(from));
         match (self.kind(from), self.kind(to)) {
@@ -46,6 +52,11 @@ impl Lowerer<'_, '_> {
             }
             _ => self.assemble(to, &[(value, from)]),
         }
+    }
+
+    pub(super) fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
+        let ty = self.ir_type(ty);
+        if self.b().type_of(value) == ty { value } else { self.b().op(Op::Bitcast, ty, &[value]) }
     }
 
     fn convert_number(&mut self, value: Value, from: Type, to: Type) -> Value {

@@ -24,7 +24,7 @@ impl<'a> Lowerer<'_, 'a> {
                         && storage == Storage::PushConstant
                         && self.options.profile.stage != spirefly_target::Stage::Library
                     {
-                        self.report(self.span, "there can be only one push constant block");
+                        self.report(declared.attributes.0[0].span, "there can be only one push constant block");
                     }
                     self.declare_unbound_block(declared, storage)
                 }

@@ -135,6 +135,9 @@ impl<'a> Lowerer<'_, 'a> {
         let ty = self.ir_type(declared.ty);
         let pointer = self.built_in_variable(number, class, ty);
         self.module.global_mut(pointer).name = Some(self.module.symbol(self.text(declared.name.symbol)));
+        if class == StorageClass::Input {
+            self.keep_flat(pointer, declared.ty);
+        }
         self.apply_inline_decorations(pointer, declared.attributes);
         Place::Memory(pointer, Layout::LOGICAL)
     }

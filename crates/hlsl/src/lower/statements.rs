@@ -92,7 +92,9 @@ impl<'a> Lowerer<'_, 'a> {
         if variable.value.is_some() || variable.declared.ty == Type::STRING {
             return;
         }
-        let value = variable.initializer.map(|initializer| self.value(initializer));
+        let initializer =
+            variable.initializer.filter(|initializer| !matches!(initializer.kind, ExprKind::Construct([])));
+        let value = initializer.map(|initializer| self.value(initializer));
         if value.is_some() && self.program.contents(variable.declared.ty).has_ray_queries {
             self.report(self.span, "a `RayQuery` cannot be copied in Vulkan");
         }

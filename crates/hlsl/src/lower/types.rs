@@ -36,6 +36,8 @@ impl<'a> Lowerer<'_, 'a> {
         }
         match self.kind(ty) {
             TypeKind::Numeric(scalar, shape) => self.numeric_type(scalar, shape, layout),
+            // Reflection of DXC's modules shows every such enum as signed.
+            TypeKind::Enum(_, Scalar::Uint) => ir::Type::I32,
             TypeKind::Enum(_, scalar) => self.numeric_type(scalar, Shape::Scalar, layout),
             TypeKind::Struct(id) => {
                 let definition =
@@ -159,18 +161,17 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// The scalar that the image's instructions read and write. Vulkan has none narrower than 32 bits.
-    pub(super) fn sampled_scalar(image: Image) -> Scalar {
-        match image.texel.component().unwrap_or(Scalar::Float) {
-            Scalar::Bool | Scalar::Uint16 => Scalar::Uint,
-            Scalar::Int16 => Scalar::Int,
-            Scalar::Float16 => Scalar::Float,
-            other => other,
+    pub(super) fn sampled_scalar(&self, image: Image) -> Scalar {
+        match self.parts(image.texel).0 {
+            Scalar::Bool => Scalar::Uint,
+            scalar if scalar.width() >= 32 || self.options.environment.vulkan_minor.is_none() => scalar,
+            scalar => [Scalar::Float, Scalar::Int, Scalar::Uint][scalar.family_index()],
         }
     }
 
     pub(super) fn image_type(&mut self, image: Image, format: ImageFormat) -> ir::Type {
         use spirv::Dim;
-        let sampled_type = self.ir_type(Type::scalar(Self::sampled_scalar(image)));
+        let sampled_type = self.ir_type(Type::scalar(self.sampled_scalar(image)));
         let dim = [Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::DimCube, Dim::DimBuffer, Dim::DimSubpassData]
             [image.dimension as usize];
         let sampled = if image.access == Access::Read && image.dimension != Dimension::Subpass { 1 } else { 2 };

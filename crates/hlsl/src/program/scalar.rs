@@ -24,6 +24,12 @@ pub enum Scalar {
     Half,
     Float,
     Double,
+    /// With `-enable-16bit-types`, the minimum-precision types have 16 bits, and still overload apart from the others.
+    NativeMin12Int,
+    NativeMin16Int,
+    NativeMin16Uint,
+    NativeMin10Float,
+    NativeMin16Float,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,10 +75,15 @@ const SCALARS: [Facts; Scalar::COUNT] = [
     facts(Scalar::Half, "half", Family::Float, 31, 32),
     facts(Scalar::Float, "float", Family::Float, 32, 32),
     facts(Scalar::Double, "double", Family::Float, 64, 64),
+    facts(Scalar::NativeMin12Int, "min12int", Family::Signed, 12, 16),
+    facts(Scalar::NativeMin16Int, "min16int", Family::Signed, 15, 16),
+    facts(Scalar::NativeMin16Uint, "min16uint", Family::Unsigned, 15, 16),
+    facts(Scalar::NativeMin10Float, "min10float", Family::Float, 10, 16),
+    facts(Scalar::NativeMin16Float, "min16float", Family::Float, 15, 16),
 ];
 
 impl Scalar {
-    pub const COUNT: usize = 20;
+    pub const COUNT: usize = 25;
 
     pub const fn from_index(index: usize) -> Scalar {
         SCALARS[index].scalar

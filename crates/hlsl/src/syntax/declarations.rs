@@ -101,7 +101,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn template(&mut self, attributes: &'a [Attribute<'a>]) -> Parsed<Declaration<'a>> {
-        self.advance();
+        let span = self.advance().span;
         // An explicit instantiation asks for nothing that a use would not.
         if !self.is(TokenKind::Less) {
             return self.nested(Self::declaration).map(|_| Declaration::Empty);
@@ -109,10 +109,8 @@ impl<'a> Parser<'a, '_> {
         let template = self.scoped(|parser| {
             let parameters = parser.template_parameters()?;
             let attributes = parser.attributes(attributes)?;
-            if let Some(name) = parser.name_of_template() {
-                parser.classes.declare(name, Class::TEMPLATE);
-            }
-            Ok(Template { parameters, declaration: parser.declaration_after(attributes)? })
+
+            Ok(Template { span, parameters, declaration: parser.declaration_after(attributes)? })
         })?;
         match template.declaration {
             Declaration::Function(function) => self.classes.declare(function.declarator.name.symbol, Class::TEMPLATE),
@@ -129,17 +127,6 @@ impl<'a> Parser<'a, '_> {
             _ => {}
         }
         Ok(Declaration::Template(self.keep(template)))
-    }
-
-    /// The name of the class or function template that starts here, which its own body may use.
-    fn name_of_template(&self) -> Option<Symbol> {
-        if matches!(self.token.word(), word::STRUCT | word::CLASS) {
-            return Some(self.peek(1).word());
-        }
-        let ends_head =
-            |token: &&Token| !matches!(token.kind, TokenKind::OpenBrace | TokenKind::Semicolon | TokenKind::Equal);
-        let head = &self.tokens[self.at..][..self.tokens[self.at..].iter().take_while(ends_head).count()];
-        head.windows(2).find(|pair| pair[1].kind == TokenKind::OpenParen).map(|pair| pair[0].word())
     }
 
     fn template_parameters(&mut self) -> Parsed<&'a [TemplateParameter<'a>]> {
@@ -274,8 +261,11 @@ impl<'a> Parser<'a, '_> {
                 word::PACK_OFFSET => self.pack_offset()?,
                 // Which stages may touch a ray payload's field is a promise that SPIR-V has no way to record.
                 word::READ | word::WRITE if next == TokenKind::OpenParen => {
+                    let span = self.advance().span;
                     self.advance();
-                    self.skip_group(TokenKind::OpenParen, TokenKind::CloseParen)?;
+                    if self.separated(TokenKind::CloseParen, Self::name)?.is_empty() {
+                        return Err(self.fail(span, || "a payload qualifier needs at least one stage".into()));
+                    }
                     continue;
                 }
                 _ if self.is_name()

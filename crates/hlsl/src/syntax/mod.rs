@@ -57,7 +57,7 @@ pub fn parse<'a>(
         at: 0,
         token: source.tokens[0],
         pragmas: &source.pragmas,
-        classes: NameClasses::new(names),
+        classes: NameClasses::new(names, &source.tokens),
         names,
         diagnostics,
         matrix_packing: Modifiers::empty(),

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::builtins;
-use crate::symbol::{Interner, Symbol};
+use crate::symbol::{Interner, Symbol, word};
+use crate::token::{Token, TokenKind};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -33,8 +34,14 @@ pub struct NameClasses {
 }
 
 impl NameClasses {
-    pub fn new(names: &Interner) -> NameClasses {
-        let by_symbol = vec![Entry::default(); names.len()];
+    pub fn new(names: &Interner, tokens: &[Token]) -> NameClasses {
+        let mut by_symbol = vec![Entry::default(); names.len()];
+        // A method may use a template that is declared further down its struct, or that it is itself.
+        for (at, _) in tokens.iter().enumerate().filter(|(_, token)| token.symbol == word::TEMPLATE) {
+            template_name(&tokens[at + 1..])
+                .into_iter()
+                .for_each(|name| by_symbol[name.index()].ever = Class::TEMPLATE);
+        }
         NameClasses { by_symbol, shadowed: Vec::new(), owner: Symbol::default(), member_types: FxHashSet::default() }
     }
 
@@ -87,4 +94,24 @@ impl NameClasses {
         let class = self.anywhere(name, names);
         class.contains(Class::TYPE) && (!class.contains(Class::VARIABLE) || self.member_types.contains(&(owner, name)))
     }
+}
+
+/// The class or function that the tokens after `template` declare.
+fn template_name(tokens: &[Token]) -> Option<Symbol> {
+    const LONGEST_HEAD: usize = 1024;
+    let mut depth = 0;
+    for pair in tokens.windows(2).take(LONGEST_HEAD) {
+        match (pair[0].kind, pair[1].kind) {
+            (TokenKind::OpenBrace | TokenKind::Semicolon, _) => return None,
+            (TokenKind::Less | TokenKind::OpenBracket | TokenKind::OpenParen, _) => depth += 1,
+            (TokenKind::Greater | TokenKind::CloseBracket | TokenKind::CloseParen, _) => depth -= 1,
+            _ if depth > 0 || matches!(pair[0].word(), word::DECLTYPE | word::GNU_DECLTYPE) => {}
+            (_, TokenKind::Word) if matches!(pair[0].word(), word::STRUCT | word::CLASS) => {
+                return Some(pair[1].symbol);
+            }
+            (TokenKind::Word, TokenKind::OpenParen) => return Some(pair[0].symbol),
+            _ => {}
+        }
+    }
+    None
 }

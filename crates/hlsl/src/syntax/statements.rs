@@ -123,9 +123,25 @@ impl<'a> Parser<'a, '_> {
         while statements.last().is_none_or(|last: &Stmt| matches!(last.kind, StmtKind::Case(_))) {
             statements.push(self.statement()?);
         }
-        Ok(match statements[..] {
-            [Stmt { kind: StmtKind::Block(inner), .. }] => StmtKind::Switch(selector, inner),
-            _ => StmtKind::Switch(selector, self.list(&statements)),
-        })
+        let mut body = Vec::new();
+        match statements[..] {
+            [Stmt { kind: StmtKind::Block(inner), .. }] => lift_labels(inner, &mut body),
+            _ => lift_labels(&statements, &mut body),
+        }
+        Ok(StmtKind::Switch(selector, self.list(&body)))
+    }
+}
+
+/// Opens the blocks that have labels in them, so that every label stands directly in its `switch`.
+fn lift_labels<'a>(statements: &[Stmt<'a>], body: &mut Vec<Stmt<'a>>) {
+    for statement in statements {
+        let start = body.len();
+        if let StmtKind::Block(inner) = statement.kind {
+            lift_labels(inner, body);
+        }
+        if !body[start..].iter().any(|lifted| matches!(lifted.kind, StmtKind::Case(_))) {
+            body.truncate(start);
+            body.push(*statement);
+        }
     }
 }

@@ -259,6 +259,7 @@ pub struct Buffer<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Template<'a> {
+    pub span: Span,
     pub parameters: &'a [TemplateParameter<'a>],
     pub declaration: Declaration<'a>,
 }

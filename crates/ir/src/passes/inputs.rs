@@ -131,7 +131,7 @@ fn per_vertex_array(module: &mut Module, input: Value) -> Value {
     let vertices = module.types.array(module.types.pointee(global.ty), 3, None);
     let array = module.add_global("", StorageClass::Input, vertices, global.span);
     global.ty = module.type_of(array);
-    global.decorations.retain(|decoration| !decoration.is(Kind::Flat));
+
     global.decorations.push(Kind::PerVertexKHR.into());
     *module.global_mut(array) = global;
     for variable in module.entry_points.iter_mut().flat_map(|entry| &mut entry.interface) {

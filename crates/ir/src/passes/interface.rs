@@ -22,11 +22,14 @@ pub(super) fn drop_unused(module: &mut Module, options: &PassOptions) {
     }
     module.entry_points = entry_points;
     for global in &mut module.globals {
+        let is_push_constant = matches!(module.types.as_pointer(global.ty), Some((StorageClass::PushConstant, _)));
         global.keep |= global.has(Kind::Binding) && (options.preserve_bindings || !options.optimize);
+        global.keep |=
+            is_push_constant && keeps_interface && options.environment.spirv >= spirefly_target::SpirvVersion::V1_4;
     }
 }
 
-/// Says how the threads of a work group form quads, if they take derivatives.
+/// Says how the threads of a work group form quads, if they take derivatives or work on quads.
 pub(super) fn group_derivatives(module: &mut Module) -> Vec<(Span, Fault)> {
     let mut faults = Vec::new();
     for index in 0..module.entry_points.len() {
@@ -39,11 +42,16 @@ pub(super) fn group_derivatives(module: &mut Module) -> Vec<(Span, Fault)> {
             continue;
         }
         let mut code = module.reached_from(entry.function).into_iter().flat_map(|id| &module.function(id).insts);
-        let Some(derivative) = code.find(|inst| inst.op.takes_derivatives()) else { continue };
+        let derivative = code.clone().find(|inst| inst.op.takes_derivatives());
+        let has_groups =
+            matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT);
+        if derivative.is_none() && !(has_groups && code.any(|inst| inst.op.works_on_quads())) {
+            continue;
+        }
         let mode = match group_size(module, entry) {
             Some([x, 1, 1]) if x % 4 == 0 => Mode::DerivativeGroupLinearKHR,
             Some([x, y, _]) if x % 2 != 0 || y % 2 != 0 => {
-                faults.push((derivative.span, Fault::NoQuads));
+                faults.extend(derivative.map(|derivative| (derivative.span, Fault::NoQuads)));
                 continue;
             }
             _ => Mode::DerivativeGroupQuadsKHR,

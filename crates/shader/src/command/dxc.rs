@@ -155,10 +155,6 @@ impl Invocation {
                     ),
                 "`-fvk-invert-y` is only for the stages that give a position to the rasterizer",
             ),
-            (
-                source.reciprocal_position_w && !matches!(source.profile.stage, Stage::Pixel | Stage::Library),
-                "`-fvk-use-dx-position-w` is only for pixel shaders",
-            ),
         ];
         match conflicts.into_iter().find(|conflict| conflict.0) {
             Some((_, reason)) => Err(UsageError::Conflict(reason)),

@@ -9,6 +9,7 @@ use crate::SourceOptions;
 /// An invocation being read, with what is settled only at the end.
 pub struct Reading {
     pub invocation: Invocation,
+    pub inputs: Vec<String>,
     pub profile: Option<Profile>,
     pub makes_spirv: bool,
     /// How many times the buffer layout was changed.
@@ -83,6 +84,7 @@ pub fn read(flags: Flags, arguments: &[String], slashes: bool) -> Result<Reading
     let invocation = Invocation::new(SourceOptions::default().profile);
     let mut reading = Reading {
         invocation,
+        inputs: Vec::new(),
         profile: None,
         makes_spirv: false,
         layouts: 0,
@@ -110,9 +112,7 @@ pub fn read(flags: Flags, arguments: &[String], slashes: bool) -> Result<Reading
                     closest(&name[..name.find('=').map_or(name.len(), |at| at + 1)], names).map(str::to_owned);
                 return Err(UsageError::UnknownFlag { flag: argument.to_owned(), suggestion });
             }
-            if let Some(first) = reading.invocation.input.replace(argument.to_owned()) {
-                return Err(UsageError::TwoInputs(first, argument.to_owned()));
-            }
+            reading.inputs.push(argument.to_owned());
             continue;
         };
         let flag = &argument[..argument.len() - joined.len()];
@@ -134,7 +134,21 @@ pub fn read(flags: Flags, arguments: &[String], slashes: bool) -> Result<Reading
         };
         applied.map_err(|reason| UsageError::BadValue { flag: flag.to_owned(), value: values.join(" "), reason })?;
     }
-    Ok(reading)
+    // The older spelling is `-P output input`.
+    if slashes && reading.preprocesses && reading.invocation.preprocessed.is_none() && reading.inputs.len() == 2 {
+        let named = arguments.iter().skip_while(|argument| argument.get(1..) != Some("P")).nth(1);
+        let output = reading.inputs.iter().position(|input| Some(input) == named).map(|at| reading.inputs.remove(at));
+        reading.invocation.preprocessed = output.map(super::Destination::File);
+    }
+    // DXC takes the last. A stray word is passed over, as there, but a second source file is surely a mistake.
+    reading.invocation.input = reading.inputs.pop();
+    match (
+        reading.inputs.iter().find(|other| other.contains('.') && Some(*other) != reading.invocation.input.as_ref()),
+        &reading.invocation.input,
+    ) {
+        (Some(other), Some(input)) => Err(UsageError::TwoInputs(other.clone(), input.clone())),
+        _ => Ok(reading),
+    }
 }
 
 /// For a flag that only stores something.

@@ -58,7 +58,13 @@ impl<'a> Lowerer<'_, 'a> {
             return;
         }
         let (locations, components) = self.extent(declared.ty);
-        let scalar = self.program.types.innermost(declared.ty).component();
+        let scalar = self
+            .program
+            .types
+            .innermost(declared.ty)
+            .numeric()
+            .filter(|(_, shape)| !shape.is_grid())
+            .map(|(scalar, _)| scalar);
         self.entry.located.push(Located {
             pointer,
             signature,
@@ -151,7 +157,8 @@ impl<'a> Lowerer<'_, 'a> {
         for variable in variables {
             let may_share = packs
                 && !(Signature::VERTEX_IN | Signature::PIXEL_OUT).contains(variable.signature)
-                && variable.given.is_none();
+                && variable.given.is_none()
+                && variable.packing.0.is_some();
             let fits = |entry: &&mut (&Located, u32, u32)| {
                 (entry.0.packing, entry.0.signature) == (variable.packing, variable.signature)
                     && entry.0.locations >= variable.locations

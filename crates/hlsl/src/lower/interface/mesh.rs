@@ -107,7 +107,7 @@ impl<'a> Lowerer<'_, 'a> {
                 format!("this topology needs an array of {}", self.show(Type::vector(Scalar::Uint, corners))),
             );
         }
-        if let Some((span, _)) = primitives.filter(|(_, (_, length))| *length != most_primitives) {
+        if primitives.is_some_and(|(_, (_, length))| length != most_primitives) {
             self.report(span, "there must be as many `primitives` as `indices`");
         }
         self.mode(ExecutionMode::OutputVertices, most_vertices.as_slice());

@@ -332,13 +332,10 @@ impl<'a> Lowerer<'_, 'a> {
                 arrayed(self, element, Signature::GEOMETRY_VERTEX_IN, length)
             }
             TypeKind::Stream { vertex, .. } if stage == Stage::Geometry => {
-                if !parameter.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
-                    self.report(self.span, "a stream must be an `inout` parameter");
-                }
                 let (first, stream) = (self.entry.interface.len(), self.entry.streams.len() as u32);
                 let id = self.declare_varying(Declared { ty: vertex, ..parameter }, Signature::GEOMETRY_OUT, None);
-                for variable in self.entry.interface[first..].to_vec().into_iter().filter(|_| stream > 0) {
-                    self.decorate(variable, Decoration::new(spirv::Decoration::Stream, &[stream]));
+                for at in (first..self.entry.interface.len()).filter(|_| stream > 0) {
+                    self.decorate(self.entry.interface[at], Decoration::new(spirv::Decoration::Stream, &[stream]));
                 }
                 self.entry.streams.push(id);
                 Place::Varying(id, None)
@@ -367,6 +364,7 @@ impl<'a> Lowerer<'_, 'a> {
         }
         let variable = self.global(parameter, class);
         self.add_to_interface(variable, "");
+        self.module.global_mut(variable).keep = !is_attribute;
         if is_attribute { Place::Value(self.b().load(variable)) } else { Place::Memory(variable, Layout::LOGICAL) }
     }
 

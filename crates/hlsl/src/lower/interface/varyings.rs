@@ -73,6 +73,13 @@ struct Leaf<'p, 'a> {
     vertices: Option<u32>,
 }
 
+impl Leaf<'_, '_> {
+    /// Of the `vk::builtin` or the semantic.
+    fn span_of_role(&self) -> Span {
+        self.declared.attributes.get(AttributeKind::BuiltIn).map_or(self.semantic.span, |attribute| attribute.span)
+    }
+}
+
 impl Signature {
     pub fn class(self) -> StorageClass {
         if Signature::OUTPUT.contains(self) { StorageClass::Output } else { StorageClass::Input }
@@ -163,8 +170,9 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         let Some(row) = row else {
             let (side, stage) =
                 (if signature.class() == StorageClass::Input { "input" } else { "output" }, self.entry.stage.name());
+            let span = if named.is_some() { leaf.span_of_role() } else { declared.name.span };
             self.report(
-                declared.name.span,
+                span,
                 format!("`{}` cannot be such an {side} of a {stage} shader", named.unwrap_or(semantic.written)),
             );
             return None;
@@ -207,7 +215,7 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         };
         if !fits {
             let name = declared.attributes.text(AttributeKind::BuiltIn).map_or(semantic.name, |name| self.text(name));
-            self.report(declared.name.span, format!("`{name}` cannot be of type {}", self.show(declared.ty)));
+            self.report(leaf.span_of_role(), format!("`{name}` cannot be of type {}", self.show(declared.ty)));
             return None;
         }
         let built_in = match row.built_in {
@@ -232,6 +240,11 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         let ty =
             [length, vertices].into_iter().flatten().fold(ty, |ty, length| self.module.types.array(ty, length, None));
         let pointer = self.built_in_variable(built_in as u32, signature.class(), ty);
+        let may_repeat = (Signature::COMPUTE_IN | Signature::MESH_IN | Signature::HULL_IN | Signature::GEOMETRY_OUT)
+            .contains(signature);
+        if !may_repeat && self.entry.interface.contains(&pointer) {
+            self.report(declared.name.span, format!("the semantic `{}` is used twice", semantic.written));
+        }
         self.decorate_leaf(
             pointer,
             Leaf {
@@ -295,13 +308,15 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         let is_per_patch = matches!(built_in, None | Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
             && Signature::PER_PATCH.contains(signature);
         let mut modifiers = declared.modifiers & Modifiers::INTERPOLATION;
+        let is_interpolated = scalar
+            .is_none_or(|scalar| scalar.is_float() && (scalar != Scalar::Double || signature != Signature::PIXEL_IN));
+        // Only the pixel shader's `Flat` counts. DXC puts it on other integers too, but not on arrays or parameters.
+        let is_flat_output = self.program.types.sequence(declared.ty).is_none() && !declared.is_output();
         if !(Signature::PIXEL_IN | Signature::VERTEX_OUT | Signature::MESH_VERTEX_OUT | Signature::MESH_PRIMITIVE_OUT)
             .contains(signature)
         {
             modifiers = Modifiers::empty();
-        } else if scalar
-            .is_some_and(|scalar| !scalar.is_float() || (scalar == Scalar::Double && signature == Signature::PIXEL_IN))
-        {
+        } else if !is_interpolated && (signature == Signature::PIXEL_IN || is_flat_output) {
             if !(modifiers - Modifiers::NO_INTERPOLATION).is_empty() {
                 self.report(
                     declared.name.span,

@@ -55,7 +55,7 @@ impl<'a> Lowerer<'_, 'a> {
                 self.arithmetic(Add, result, product, operands[2])
             }
             BitAction::Unpack => {
-                let word = self.parts(result).0.is_signed().then_some(Scalar::Int).unwrap_or(Scalar::Uint);
+                let word = Scalar::integer(self.parts(result).0.is_signed(), 32);
                 let bytes = self.bytes_of(x, word);
                 self.convert(bytes, result.with(word), result)
             }

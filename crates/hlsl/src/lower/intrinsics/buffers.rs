@@ -57,10 +57,15 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// Moves the counter, and gives the index of the element that was added or taken.
     fn count(&mut self, buffer: &Place, ty: Type, step: i32) -> Value {
-        let (counter, amount) = (self.counter_at(buffer, ty), self.module.i32(step));
+        let (counter, amount) = (self.counter_at(buffer, ty), self.module.i32(1));
         let pointer = self.b().member(counter, 0);
-        let old = self.atomic_instruction(Op::AtomicIAdd, Type::INT, pointer, &[amount]);
-        let index = if step < 0 { self.arithmetic(Add, Type::INT, old, amount) } else { old };
+        let old = self.atomic_instruction(
+            if step < 0 { Op::AtomicISub } else { Op::AtomicIAdd },
+            Type::INT,
+            pointer,
+            &[amount],
+        );
+        let index = if step < 0 { self.arithmetic(Subtract, Type::INT, old, amount) } else { old };
         self.convert(index, Type::INT, Type::UINT)
     }
 

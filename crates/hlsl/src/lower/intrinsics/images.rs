@@ -1,6 +1,7 @@
 //! Textures, typed buffers and subpass inputs.
 
 use spirefly_ir::Operand;
+use spirefly_target::Stage;
 use spirv::ImageOperands as Mask;
 
 use super::*;
@@ -75,6 +76,20 @@ impl<'a> Lowerer<'_, 'a> {
         let status = call.arguments.iter().find(|argument| argument.0 == Role::Status).map(|argument| argument.1);
         let mut inputs = Inputs { image, pointer, values, status };
         match call.method {
+            ImageMethod::Sample { level: Level::Implicit | Level::Biased, .. }
+                if self.entry.stage != Stage::Pixel && !self.entry.stage.has_work_groups() =>
+            {
+                self.fail(
+                    result,
+                    format!(
+                        "a {} shader has no derivatives to choose a mip level by; use `SampleLevel`",
+                        self.entry.stage.name()
+                    ),
+                )
+            }
+            ImageMethod::LoadSubpass if self.entry.stage != Stage::Pixel => {
+                self.fail(result, "only a pixel shader can read a subpass input")
+            }
             ImageMethod::Sample { level, compares } => {
                 inputs.values.extend((level == Level::Zero).then(|| (Role::Level, self.number(Type::FLOAT, 0.0))));
                 let ops = [
@@ -144,7 +159,7 @@ impl<'a> Lowerer<'_, 'a> {
     /// The instruction gives four components, or one from a comparison; `result` takes what it needs.
     fn read_image(&mut self, op: Op, inputs: &Inputs<'a>, operands: &[Value], extras: Extras, result: Type) -> Value {
         let is_single = matches!(op, Op::ImageSampleDrefImplicitLod | Op::ImageSampleDrefExplicitLod);
-        let read = Type::vector(Self::sampled_scalar(inputs.image), if is_single { 1 } else { 4 });
+        let read = Type::vector(self.sampled_scalar(inputs.image), if is_single { 1 } else { 4 });
         let ty = self.ir_type(read);
         let texel = match inputs.status.zip(SPARSE_TWINS.iter().find(|twins| twins.0 == op)) {
             None => self.image_instruction(op, ty, operands, extras),
@@ -212,7 +227,7 @@ impl<'a> Lowerer<'_, 'a> {
         let operands = [
             self.bare_image(texel.pointer),
             texel.coordinates,
-            self.convert(value, ty, ty.with(Self::sampled_scalar(texel.image))),
+            self.convert(value, ty, ty.with(self.sampled_scalar(texel.image))),
         ];
         self.image_instruction(Op::ImageWrite, ir::Type::VOID, &operands, inputs.extras());
     }

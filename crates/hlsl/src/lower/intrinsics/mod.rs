@@ -70,11 +70,6 @@ impl<'a> Lowerer<'_, 'a> {
         self.store(&place, argument.ty, value);
     }
 
-    fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
-        let ty = self.ir_type(ty);
-        if self.b().type_of(value) == ty { value } else { self.b().op(Op::Bitcast, ty, &[value]) }
-    }
-
     fn scope(&mut self, scope: Scope) -> Value {
         self.uint(scope as u32)
     }

@@ -68,11 +68,11 @@ impl<'a> Lowerer<'_, 'a> {
         }
         let location = known.count() as u32;
         let name = match argument.kind {
-            ExprKind::Variable(id) => self.program[id].declared.name,
+            ExprKind::Variable(id) if class != StorageClass::HitAttributeKHR => self.program[id].declared.name,
             _ => Name { symbol: Symbol::default(), span: argument.span },
         };
         let variable = self.global(Declared::plain(name, argument.ty), class);
-        if self.traces_with_nv() && class != StorageClass::HitAttributeKHR {
+        if class != StorageClass::HitAttributeKHR {
             self.decorate(variable, Decoration::new(spirv::Decoration::Location, &[location]));
         }
         self.payloads.push((class, argument.ty, variable));
@@ -132,15 +132,22 @@ impl<'a> Lowerer<'_, 'a> {
         if native == ty { value } else { self.transpose(value, native) }
     }
 
+    /// A pixel shader's input that cannot be interpolated must say so.
+    pub(in crate::lower) fn keep_flat(&mut self, input: Value, ty: Type) {
+        if self.entry.stage == Stage::Pixel
+            && self.program.types.innermost(ty).component().is_some_and(|scalar| !scalar.is_float())
+        {
+            self.decorate(input, spirv::Decoration::Flat);
+        }
+    }
+
     pub(in crate::lower) fn read_built_in(&mut self, built_in: BuiltIn, ty: Type) -> Value {
         let built_in =
             if built_in == BuiltIn::RayTmaxKHR && self.traces_with_nv() { BuiltIn::HitTNV } else { built_in };
         self.as_declared(ty, |lowerer, ty| {
             let ir_type = lowerer.ir_type(ty);
             let variable = lowerer.built_in_variable(built_in as u32, StorageClass::Input, ir_type);
-            if lowerer.entry.stage == Stage::Pixel && ty.component().is_some_and(Scalar::is_integer) {
-                lowerer.decorate(variable, spirv::Decoration::Flat);
-            }
+            lowerer.keep_flat(variable, ty);
             lowerer.b().load(variable)
         })
     }

@@ -60,9 +60,15 @@ impl<'a> Lowerer<'_, 'a> {
             Scalar::Float => [R32f, Rg32f, Unknown, Rgba32f],
             Scalar::Int => [R32i, Rg32i, Unknown, Rgba32i],
             Scalar::Uint => [R32ui, Rg32ui, Unknown, Rgba32ui],
-            Scalar::Half | Scalar::Min10Float | Scalar::Min16Float => [R16f, Rg16f, Unknown, Rgba16f],
-            Scalar::Min12Int | Scalar::Min16Int => [R16i, Rg16i, Unknown, Rgba16i],
-            Scalar::Min16Uint => [R16ui, Rg16ui, Unknown, Rgba16ui],
+            Scalar::Half
+            | Scalar::Min10Float
+            | Scalar::Min16Float
+            | Scalar::NativeMin10Float
+            | Scalar::NativeMin16Float => [R16f, Rg16f, Unknown, Rgba16f],
+            Scalar::Min12Int | Scalar::Min16Int | Scalar::NativeMin12Int | Scalar::NativeMin16Int => {
+                [R16i, Rg16i, Unknown, Rgba16i]
+            }
+            Scalar::Min16Uint | Scalar::NativeMin16Uint => [R16ui, Rg16ui, Unknown, Rgba16ui],
             Scalar::Int64 => [R64i, Unknown, Unknown, Unknown],
             Scalar::Uint64 => [R64ui, Unknown, Unknown, Unknown],
             _ => return Unknown,
@@ -80,7 +86,7 @@ impl<'a> Lowerer<'_, 'a> {
             self.report(attribute.span, format!("`{name}` is not an image format"));
             return None;
         };
-        let (name, scalar) = (FORMAT_NAMES[number], Self::sampled_scalar(image));
+        let (name, scalar) = (FORMAT_NAMES[number], self.sampled_scalar(image));
         let family = [("ui", Family::Unsigned), ("i", Family::Signed)]
             .into_iter()
             .find(|ending| name.ends_with(ending.0))

@@ -20,6 +20,7 @@ pub struct Resources<'a> {
     /// The variable for the resources at an offset in a declaration.
     variables: FxHashMap<(u32, u32), Value>,
     counters: FxHashMap<Value, Value>,
+    bound_counters: rustc_hash::FxHashSet<Value>,
     heap_views: FxHashMap<Type, u32>,
     blocks: FxHashMap<Resource, ir::Type>,
 }
@@ -133,7 +134,14 @@ impl<'a> Lowerer<'_, 'a> {
             element = self.descriptor_type(Resource::Image(Image { is_combined: true, ..image }), format);
         }
         let held = self.descriptor_count(group).map_or(element, |length| self.array_type(element, length, None));
+        // A decoration on the buffer may name its counter, which must then come first. It is dropped if never used.
+        let counter = resource.has_counter().then(|| {
+            let ty = self.counter_type();
+            let ty = self.descriptor_count(group).map_or(ty, |length| self.array_type(ty, length, None));
+            self.module.add_global(&format!("counter.var.{name}"), self.storage_buffer_class(), ty, root.name.span)
+        });
         let variable = self.module.add_global(&name, self.descriptor_class(resource), held, root.name.span);
+        self.resources.counters.extend(counter.map(|counter| (variable, counter)));
         self.decorate_descriptor(variable, &declared, resource);
         self.resources.declared[group.bound as usize].variables.push((variable, group.offset));
         self.resources.variables.insert((group.bound, group.offset), variable);
@@ -150,13 +158,10 @@ impl<'a> Lowerer<'_, 'a> {
                 image.dimension == Dimension::Subpass,
             ) {
                 (Some(index), true) => self.decorate(variable, Decoration::new(Kind::InputAttachmentIndex, &[index])),
-                (None, true) => {
-                    self.report(declared.name.span, "a subpass input needs `[[vk::input_attachment_index(n)]]`")
-                }
                 (Some(_), false) => {
                     self.report(declared.name.span, "only a subpass input can have an input attachment index")
                 }
-                (None, false) => {}
+                (None, _) => {}
             }
             if image.texel.component().is_some_and(Scalar::is_min_precision) {
                 self.decorate(variable, Kind::RelaxedPrecision);
@@ -219,16 +224,14 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     fn counter_variable(&mut self, group: Descriptors, buffer: Value) -> Value {
-        if let Some(&known) = self.resources.counters.get(&buffer) {
-            return known;
+        let variable = self.resources.counters[&buffer];
+        if !self.resources.bound_counters.insert(variable) {
+            return variable;
         }
         let Bound { declared, role, class, .. } = *self.bound(group);
-        let owner =
-            self.module.as_global(buffer).and_then(|global| global.name).map_or("", |name| self.module.text(name));
-        let name = format!("counter.var.{owner}");
-        let counter = self.counter_type();
-        let held = self.descriptor_count(group).map_or(counter, |length| self.array_type(counter, length, None));
-        let variable = self.module.add_global(&name, self.storage_buffer_class(), held, declared.name.span);
+        if declared.modifiers.contains(Modifiers::COHERENT) {
+            self.decorate(variable, Kind::Coherent);
+        }
         let added = self.add_bound(
             declared,
             if role == Role::Declared { Role::Counter } else { Role::HeapCounter },
@@ -242,17 +245,33 @@ impl<'a> Lowerer<'_, 'a> {
                 Decoration { kind: Kind::CounterBuffer as u32, operands: [variable.into()].into_iter().collect() },
             );
         }
-        self.resources.counters.insert(buffer, variable);
+
         variable
     }
 
     pub(super) fn heap_entry(&mut self, of_samplers: bool, ty: Type, index: Value) -> Place {
         let bound = self.resources.heap_views.get(&ty).copied().unwrap_or_else(|| {
-            let declared = Declared::plain(Name { symbol: Symbol::default(), span: self.span }, ty);
+            let mut declared = Declared::plain(Name { symbol: Symbol::default(), span: self.span }, ty);
+            declared.modifiers.set(Modifiers::COHERENT, self.is_ever_coherent(ty));
             self.add_bound(declared, Role::Heap { of_samplers }, RegisterClass::ShaderResource, false).bound
         });
         self.resources.heap_views.insert(ty, bound);
         Place::Descriptors(Descriptors { bound, offset: 0, index: Some(index) })
+    }
+
+    /// Whether a heap's entry of this type can end up in something that is `globallycoherent`.
+    fn is_ever_coherent(&self, ty: Type) -> bool {
+        let variables = self
+            .program
+            .variables
+            .iter()
+            .filter(|variable| variable.storage != Storage::Descriptor)
+            .map(|variable| &variable.declared);
+        let fields = self.program.structs.iter().flat_map(|of| &of.fields).map(|field| &field.declared);
+        let mut all = variables.chain(fields).chain(self.program.functions.iter().map(|function| &function.declared));
+        all.any(|declared| {
+            declared.modifiers.contains(Modifiers::COHERENT) && self.program.types.innermost(declared.ty) == ty
+        })
     }
 
     pub(super) fn descriptor_field(&mut self, group: Descriptors, ty: Type, index: u32) -> Place {

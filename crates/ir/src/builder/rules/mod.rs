@@ -34,7 +34,16 @@ impl Builder<'_> {
             _ if !rules.optimize => None,
             Op::Core(Core::Load) => self.stored_value(first),
             // Memory may keep what it holds in place of an undefined value.
-            Op::Core(Core::Store) if self.module.is_undef(second?) => Some(self.module.undef(Type::VOID)),
+            // An output that is written with anything at all is part of what the stage shows to the next.
+            Op::Core(Core::Store)
+                if self.module.is_undef(second?)
+                    && matches!(
+                        self.module.types.as_pointer(self.type_of(first)),
+                        Some((spirv::StorageClass::Function | spirv::StorageClass::Private, _))
+                    ) =>
+            {
+                Some(self.module.undef(Type::VOID))
+            }
             Op::Core(op) => self.simplify_arithmetic(rules, op, ty, first, second),
             Op::Glsl(op) => self.simplify_library_call(rules, op, ty, operands),
             _ => None,
