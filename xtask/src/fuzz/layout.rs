@@ -29,7 +29,7 @@ struct Rules {
     rows: bool,
     /// A vector may start at any word, if it then lies within 16 aligned bytes.
     relaxed_vectors: bool,
-    /// What follows an array or a struct may use the padding at its end.
+    /// What follows an array, a matrix or a struct may use the padding at its end.
     open_ended: bool,
 }
 
@@ -63,7 +63,7 @@ impl Rules {
         match *ty {
             Type::Numeric(_, Shape::Matrix { rows, columns }) => {
                 let (count, length) = if row_major { (rows, columns) } else { (columns, rows) };
-                let stored = self.repeat(&self.vector(length), count, false);
+                let stored = self.repeat(&self.vector(length), count);
                 let position = |flat: usize| if row_major { flat } else { flat % columns * rows + flat / columns };
                 Placement {
                     offsets: (0..rows * columns).map(|flat| stored.offsets[position(flat)]).collect(),
@@ -71,7 +71,7 @@ impl Rules {
                 }
             }
             Type::Numeric(_, shape) => self.vector(shape.count()),
-            Type::Array(ref element, count) => self.repeat(&self.place(element, row_major), count, self.open_ended),
+            Type::Array(ref element, count) => self.repeat(&self.place(element, row_major), count),
             Type::Struct(ref def) => {
                 let mut whole = Placement { offsets: Vec::new(), size: 0, alignment: self.aggregate_alignment(WORD) };
                 for field in &def.fields {
@@ -103,11 +103,11 @@ impl Rules {
         Placement { offsets: (0..count).map(|index| WORD * index).collect(), size: WORD * count, alignment }
     }
 
-    fn repeat(&self, element: &Placement, count: usize, open_ended: bool) -> Placement {
+    fn repeat(&self, element: &Placement, count: usize) -> Placement {
         let alignment = self.aggregate_alignment(element.alignment);
         let stride = element.size.next_multiple_of(alignment);
         let offsets = (0..count).flat_map(|index| element.offsets.iter().map(move |offset| index * stride + offset));
-        let last = if open_ended { element.size } else { stride };
+        let last = if self.open_ended { element.size } else { stride };
         Placement { offsets: offsets.collect(), size: (count - 1) * stride + last, alignment }
     }
 

@@ -31,7 +31,7 @@ impl Layout {
 }
 
 /// The size of a constant register, which many rules round to.
-const REGISTER: u64 = 16;
+pub const REGISTER: u64 = 16;
 
 impl Rule {
     pub fn of_constant_buffers(layout: BufferLayout) -> Rule {

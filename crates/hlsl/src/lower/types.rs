@@ -5,7 +5,7 @@
 
 use spirv::{Decoration as Kind, ImageFormat};
 
-use super::layout::Rule;
+use super::layout::{REGISTER, Rule};
 use super::*;
 
 impl<'a> Lowerer<'_, 'a> {
@@ -127,9 +127,42 @@ impl<'a> Lowerer<'_, 'a> {
             let name = Some(self.text(member.name.symbol))
                 .filter(|name| !name.is_empty())
                 .map(|name| self.module.symbol(name));
-            ir::Member { name, ty: self.laid_out(member.ty, layout), decorations }
+            let mut lowered = ir::Member { name, ty: self.laid_out(member.ty, layout), decorations };
+            if let Some(offsets) = offsets.as_ref().filter(|_| rule == Rule::Registers) {
+                let end = offsets[index] + self.measure(member.ty, layout).size;
+                if offsets.iter().any(|next| (end..end.next_multiple_of(REGISTER)).contains(next)) {
+                    self.free_last_register(&mut lowered);
+                }
+            }
+            lowered
         });
         ir::StructType { members: members.collect(), name: Some(self.module.symbol(name)), decorations: Vec::new() }
+    }
+
+    /// Direct3D packs the next member behind a matrix's last row, but to Vulkan a matrix that is stored by rows fills all
+    /// its registers. An array does not, so a member that ends in such a matrix gets an array of rows in its place.
+    fn free_last_register(&mut self, member: &mut ir::Member) {
+        let is_by_rows = Decoration::is_among(&member.decorations, Kind::ColMajor);
+        member
+            .decorations
+            .retain(|decoration| !is_by_rows || !(decoration.is(Kind::ColMajor) || decoration.is(Kind::MatrixStride)));
+        member.ty = self.with_last_matrix_as_rows(member.ty, is_by_rows);
+    }
+
+    fn with_last_matrix_as_rows(&mut self, ty: ir::Type, is_by_rows: bool) -> ir::Type {
+        match self.module.types[ty] {
+            ir::TypeKind::Matrix { column, count } if is_by_rows => {
+                self.module.types.array(column, count, Some(REGISTER as u32))
+            }
+            ir::TypeKind::Array { element, count, stride } => {
+                let element = self.with_last_matrix_as_rows(element, is_by_rows);
+                self.module.types.array(element, count, stride)
+            }
+            _ => self.module.types.structure(ty).cloned().map_or(ty, |mut definition| {
+                definition.members.last_mut().into_iter().for_each(|last| self.free_last_register(last));
+                self.module.types.intern_struct(definition)
+            }),
+        }
     }
 
     pub(super) fn matrix_decorations(&mut self, ty: Type, layout: Layout) -> Vec<Decoration> {
