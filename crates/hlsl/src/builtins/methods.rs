@@ -62,11 +62,18 @@ const fn atomic(name: &'static str, parameters: &'static [Slot], atomic: Atomic)
     row(name, Domain::Integer, VOID, parameters, Action::Atomic(atomic))
 }
 
+const fn wide_atomic(name: &'static str, parameters: &'static [Slot], atomic: Atomic) -> Intrinsic {
+    row(name, Domain::Integer, VOID, parameters, Action::WideAtomic(atomic))
+}
+
 const UPDATE: &[Slot] = &[UINT, UINT];
 const FETCH_UPDATE: &[Slot] = &[UINT, UINT, out(UINT)];
 /// The value's type decides whether the comparison is signed.
 const ORDER: &[Slot] = &[UINT, SCALAR];
 const FETCH_ORDER: &[Slot] = &[UINT, SCALAR, out(UINT)];
+const WIDE_UPDATE: &[Slot] = &[UINT, UINT64];
+const WIDE_FETCH_UPDATE: &[Slot] = &[UINT, UINT64, out(UINT64)];
+const WIDE_FETCH_ORDER: &[Slot] = &[UINT, SCALAR, out(UINT64)];
 
 static BYTE_WRITES: &[Intrinsic] = &[
     plain("Store", VOID, &[UINT, CHOSEN], STORE),
@@ -91,6 +98,21 @@ static BYTE_WRITES: &[Intrinsic] = &[
     atomic("InterlockedExchangeFloat", &[UINT, FLOAT, out(FLOAT)], Atomic::Exchange),
     atomic("InterlockedCompareStoreFloatBitwise", &[UINT, FLOAT, FLOAT], Atomic::CompareExchange),
     atomic("InterlockedCompareExchangeFloatBitwise", &[UINT, FLOAT, FLOAT, out(FLOAT)], Atomic::CompareExchange),
+    wide_atomic("InterlockedAdd64", WIDE_UPDATE, ADD),
+    wide_atomic("InterlockedAdd64", WIDE_FETCH_UPDATE, ADD),
+    wide_atomic("InterlockedAnd64", WIDE_UPDATE, AND),
+    wide_atomic("InterlockedAnd64", WIDE_FETCH_UPDATE, AND),
+    wide_atomic("InterlockedOr64", WIDE_UPDATE, OR),
+    wide_atomic("InterlockedOr64", WIDE_FETCH_UPDATE, OR),
+    wide_atomic("InterlockedXor64", WIDE_UPDATE, XOR),
+    wide_atomic("InterlockedXor64", WIDE_FETCH_UPDATE, XOR),
+    wide_atomic("InterlockedMin64", ORDER, MIN),
+    wide_atomic("InterlockedMin64", WIDE_FETCH_ORDER, MIN),
+    wide_atomic("InterlockedMax64", ORDER, MAX),
+    wide_atomic("InterlockedMax64", WIDE_FETCH_ORDER, MAX),
+    wide_atomic("InterlockedExchange64", WIDE_FETCH_UPDATE, Atomic::Exchange),
+    wide_atomic("InterlockedCompareStore64", &[UINT, UINT64, UINT64], Atomic::CompareExchange),
+    wide_atomic("InterlockedCompareExchange64", &[UINT, UINT64, UINT64, out(UINT64)], Atomic::CompareExchange),
 ];
 
 const fn query(name: &'static str, result: Slot, op: Op) -> Intrinsic {

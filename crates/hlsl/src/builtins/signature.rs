@@ -173,6 +173,8 @@ pub enum Action {
     Stage(StageAction),
     /// Its first argument is the memory, or a byte-address buffer and an offset.
     Atomic(Atomic),
+    /// On eight bytes of a byte-address buffer.
+    WideAtomic(Atomic),
     /// Reads an input variable. A matrix is transposed if its shape asks for that.
     BuiltIn(BuiltIn),
     /// As `Barrier` with these two arguments.

@@ -24,10 +24,6 @@ impl<'a> Checker<'a, '_> {
         let (tables, name) = (builtins::methods_of(self.kind(object.ty)), &self.names[call.name.symbol]);
         match tables.into_iter().map(|table| builtins::overloads(table, name)).find(|rows| !rows.is_empty()) {
             Some(rows) => self.call_intrinsic(rows, call),
-            None if name.starts_with("Interlocked") && name.ends_with("64") => self.refuse(
-                call.name.span,
-                "64-bit atomics on a byte-address buffer are not supported; use an `RWStructuredBuffer<uint64_t>`",
-            ),
             None => self.no_method(object, call.name, tables.into_iter().flatten().map(|row| row.name)),
         }
     }

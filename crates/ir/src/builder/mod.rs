@@ -287,7 +287,8 @@ impl Builder<'_> {
     }
 
     /// Treats a pointer to a resource as having type `ty`: an image (or an array of them) with another format, or a
-    /// combined image and sampler as either of the two. The passes drop the view and retype what follows it.
+    /// combined image and sampler as either of the two, or a buffer with words of another size. The passes
+    /// drop the view and retype what follows it.
     pub fn view(&mut self, pointer: Value, ty: Type) -> Value {
         if self.type_of(pointer) == ty { pointer } else { self.op(Op::View, ty, &[pointer]) }
     }

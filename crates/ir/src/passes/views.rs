@@ -1,10 +1,12 @@
 //! Drops views, and gives what follows them the types of the globals that they really use.
+//!
+//! A buffer that is seen with words of another size becomes a second variable at the same binding.
 
-use spirv::Op as Core;
+use spirv::{Decoration as Kind, Op as Core};
 
 use super::rewrite::{Rewriter, Visitor, rewrite};
-use crate::builder::Rules;
-use crate::{Function, Module, Op, TypeKind};
+use crate::builder::{Builder, Rules};
+use crate::{Function, Global, Module, Op, Type, TypeKind, Value};
 
 pub(super) fn run(module: &mut Module, function: &mut Function, rules: Rules) -> bool {
     let has_views = function.contains(|op| op == Op::View);
@@ -28,6 +30,10 @@ impl Visitor for Retyper {
         }
         let first = r.arg(at, 0);
         let result = match inst.op {
+            Op::View if changes_word_size(r.b.module, r.b.type_of(first), inst.ty) => {
+                let block = r.b.module.types.pointee(inst.ty);
+                alias(&mut r.b, first, block)
+            }
             Op::View => first,
             Op::NonUniform => r.b.non_uniform(first),
             Op::Core(Core::SampledImage) => {
@@ -51,5 +57,54 @@ impl Visitor for Retyper {
             }
         };
         r.define(at, result);
+    }
+}
+
+/// Whether both point at blocks that are one runtime array, of different scalars.
+fn changes_word_size(module: &Module, from: Type, to: Type) -> bool {
+    let types = &module.types;
+    let word = |pointer| match types[types.structure(types.pointee(pointer))?.members.first()?.ty] {
+        TypeKind::RuntimeArray { element, .. } => Some(element).filter(|&element| types.is_scalar(element)),
+        _ => None,
+    };
+    word(from).zip(word(to)).is_some_and(|(from, to)| from != to)
+}
+
+/// The same buffer as `pointer`, through a twin of its variable that holds `block`.
+fn alias(b: &mut Builder, pointer: Value, block: Type) -> Value {
+    let Some(at) = pointer.inst() else { return twin(b.module, pointer, block) };
+    let (op, arguments) = (b.code().insts[at].op, Vec::from_iter(b.code().args(at)));
+    let base = alias(b, arguments[0], block);
+    if op == Op::NonUniform { b.non_uniform(base) } else { b.access_chain(base, &arguments[1..]) }
+}
+
+fn twin(module: &mut Module, variable: Value, block: Type) -> Value {
+    let original = module.global_mut(variable);
+    if !original.has(Kind::Aliased) {
+        original.decorations.push(Kind::Aliased.into());
+    }
+    let original = original.clone();
+    let (class, pointee) = (module.class_of(&original), with_element(module, module.types.pointee(original.ty), block));
+    let ty = module.types.pointer(class, pointee);
+    let known = module.all_globals().find(|(_, other)| other.ty == ty && other.decorations == original.decorations);
+    known.map(|(twin, _)| twin).unwrap_or_else(|| {
+        let twin = module.add_global("", class, pointee, original.span);
+        *module.global_mut(twin) = Global { ty, keep: false, ..original };
+        twin
+    })
+}
+
+/// `ty` with `element` inside its arrays.
+fn with_element(module: &mut Module, ty: Type, element: Type) -> Type {
+    match module.types[ty] {
+        TypeKind::Array { element: inner, count, stride } => {
+            let inner = with_element(module, inner, element);
+            module.types.array(inner, count, stride)
+        }
+        TypeKind::RuntimeArray { element: inner, stride } => {
+            let inner = with_element(module, inner, element);
+            module.types.runtime_array(inner, stride)
+        }
+        _ => element,
     }
 }

@@ -7,12 +7,14 @@ use super::*;
 use crate::builtins::{Atomic, barrier, memory};
 
 impl<'a> Lowerer<'_, 'a> {
-    pub(super) fn atomic(&mut self, atomic: Atomic, call: Call<'a>) -> Value {
+    pub(super) fn atomic(&mut self, atomic: Atomic, is_wide: bool, call: Call<'a>) -> Value {
         let (pointer, stored, rest) = match *call.arguments {
             [buffer, address, ref rest @ ..] if self.program.types.resource(buffer.ty).is_some() => {
                 let (buffer, address) = (self.resource(buffer), self.value(address));
-                let index = self.with_number(ShiftRight, Type::UINT, address, 2);
-                (self.word_pointer(buffer, index), Type::UINT, rest)
+                let (buffer, word, shift) =
+                    if is_wide { (self.wide_view(buffer), Scalar::Uint64, 3) } else { (buffer, Scalar::Uint, 2) };
+                let index = self.with_number(ShiftRight, Type::UINT, address, shift);
+                (self.word_pointer(buffer, index), Type::scalar(word), rest)
             }
             _ => match self.atomic_target(call.arguments[0]) {
                 Some(pointer) => (pointer, call.arguments[1].ty, &call.arguments[1..]),
@@ -23,10 +25,20 @@ impl<'a> Lowerer<'_, 'a> {
             },
         };
         let (inputs, original) = rest.split_at(if atomic == Atomic::CompareExchange { 2 } else { 1 });
-        let ty = inputs[0].ty;
+        let given = inputs[0].ty;
+        let ty = match self.parts(given).0.is_signed() {
+            true if is_wide => Type::scalar(Scalar::Int64),
+            false if is_wide => stored,
+            _ => given,
+        };
         // A byte-address buffer holds words, whatever their bits mean.
-        let operands: Values =
-            self.values(inputs).into_iter().rev().map(|value| self.reinterpret(value, stored)).collect();
+        let values = self.values(inputs).into_iter().rev();
+        let operands: Values = values
+            .map(|value| {
+                let value = self.convert(value, given, ty);
+                self.reinterpret(value, stored)
+            })
+            .collect();
         let op = match atomic {
             Atomic::Update(ops) => ops[usize::from(!self.parts(ty).0.is_signed())],
             Atomic::Exchange => Op::AtomicExchange,

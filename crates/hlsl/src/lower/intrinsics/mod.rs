@@ -37,7 +37,8 @@ impl<'a> Lowerer<'_, 'a> {
             Action::Ray(action) => self.ray_operation(action, call),
             Action::Buffer(action) => self.buffer_operation(action, call),
             Action::Stage(action) => self.stage_operation(action, call),
-            Action::Atomic(atomic) => self.atomic(atomic, call),
+            Action::Atomic(atomic) => self.atomic(atomic, false, call),
+            Action::WideAtomic(atomic) => self.atomic(atomic, true, call),
             Action::BuiltIn(built_in) => self.read_built_in(built_in, result),
             Action::Barrier(memory, semantics) => self.barrier(memory, semantics),
             Action::Unavailable => {

@@ -40,6 +40,15 @@ impl<'a> Lowerer<'_, 'a> {
         self.as_block(ir::StructType { name, members, decorations: Vec::new() }, Some(is_writable))
     }
 
+    /// A byte-address buffer, seen as 64-bit words.
+    pub(in crate::lower) fn wide_view(&mut self, buffer: Value) -> Value {
+        let word = self.ir_type(Type::scalar(Scalar::Uint64));
+        let words = self.array_type(word, None, Some(8));
+        let block = self.storage_block("type.RWByteAddressBuffer.64", None, words, Vec::new(), true);
+        let ty = self.module.types.pointer(self.storage_buffer_class(), block);
+        self.b().view(buffer, ty)
+    }
+
     pub(in crate::lower) fn counter_type(&mut self) -> ir::Type {
         self.storage_block("type.ACSBuffer.counter", Some("counter"), ir::Type::I32, Vec::new(), true)
     }
