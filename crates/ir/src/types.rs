@@ -326,6 +326,10 @@ impl Types {
         self.try_part(ty, index).unwrap_or_else(|| panic!("{:?} has no part {index}", self[ty]))
     }
 
+    pub fn part_at(&self, ty: Type, path: &[u32]) -> Type {
+        path.iter().fold(ty, |ty, &index| self.part(ty, index))
+    }
+
     pub fn as_pointer(&self, ty: Type) -> Option<(StorageClass, Type)> {
         if let TypeKind::Pointer { class, pointee } = self[ty] { Some((class, pointee)) } else { None }
     }

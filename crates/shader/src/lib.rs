@@ -21,5 +21,5 @@ pub use spirefly_hlsl::{
     Binding, BindingOptions, BufferLayout, Denormals, FileError, Files, LanguageVersion, Options as SourceOptions,
     RegisterBinding, RegisterClass, RegisterShift, SourceText,
 };
-pub use spirefly_spirv::DebugInfo;
+pub use spirefly_spirv::{DebugInfo, ReadError, Reflection, disassemble, reflect};
 pub use spirefly_target::{Environment, Profile, ShaderModel, SpirvVersion, Stage};

@@ -314,7 +314,7 @@ impl Builder<'_> {
         if path.is_empty() {
             return composite;
         }
-        let ty = path.iter().fold(self.type_of(composite), |ty, &index| self.module.types.part(ty, index));
+        let ty = self.module.types.part_at(self.type_of(composite), path);
         self.with_literals(Core::CompositeExtract, ty, &[composite], path)
     }
 

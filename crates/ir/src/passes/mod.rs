@@ -7,6 +7,7 @@ mod check;
 mod choices;
 mod exits;
 mod expand;
+mod extracts;
 mod inline;
 mod inputs;
 mod interface;
@@ -182,6 +183,7 @@ impl Pipeline<'_> {
             self.clean_up("exits", function, effort);
         }
         non_uniform::run(self.module, function);
+        extracts::run(function);
         check::settle_offsets(self.module, function);
         self.done("finish", function);
         self.faults.extend(check::late_faults(self.module, function));

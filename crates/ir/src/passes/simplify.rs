@@ -7,7 +7,7 @@ use super::narrow::Narrowing;
 use super::nesting::Nesting;
 use super::promote::Promotion;
 use super::rewrite::{Rewriter, Visitor, draft_like};
-use super::unroll::{Unrolling, count_trips};
+use super::unroll::Unrolling;
 use crate::builder::{Rules, Slot};
 use crate::{Function, Module, Op};
 
@@ -102,6 +102,6 @@ impl Visitor for Simplifier<'_> {
     }
 
     fn trips(&mut self, r: &mut Rewriter, header: usize) -> Option<usize> {
-        self.unrolling.wants(r.source, self.nesting, header).then(|| count_trips(r, self.nesting, header))?
+        self.unrolling.trips(r, self.nesting, header)
     }
 }

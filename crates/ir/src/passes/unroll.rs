@@ -1,12 +1,12 @@
 //! Decides which loops to unroll, by running their counters.
 
 use rustc_hash::FxHashMap;
-use spirv::LoopControl;
+use spirv::{LoopControl, Op as Core};
 
 use super::nesting::Nesting;
 use super::rewrite::Rewriter;
 use crate::builder::Operands;
-use crate::{Effect, Flags, Function, Op, Operand, Value, fold};
+use crate::{Effect, Flags, Function, Op, Operand, Value, ValueKind, fold};
 
 /// A loop that would make more instructions stays a loop, with its hint for the driver.
 const SIZE_LIMIT: usize = 1 << 21;
@@ -15,10 +15,15 @@ const TRIP_LIMIT: usize = 1 << 16;
 /// How long a chain of instructions may compute a condition or a counter.
 const DEPTH_LIMIT: usize = 32;
 
+/// A body of more instructions already dwarfs the cost of its branch, so its copies have to fit [`GROWTH_LIMIT`].
+const SMALL_BODY: usize = 48;
+const GROWTH_LIMIT: usize = 512;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unrolling {
     Never,
-    /// Loops marked for it, if only their counter ends them. Other exits would add a branch to each copy.
+    /// Loops marked for it, if only their counter ends them and the copies gain something. Other loops keep their
+    /// hint, and the driver unrolls them.
     Marked,
     /// Every loop that can be counted, to make constants of operands that have to be.
     Forced,
@@ -41,10 +46,46 @@ impl Unrolling {
             Unrolling::Forced => true,
         }
     }
+
+    /// How often a loop jumps back, if it is to be unrolled.
+    pub fn trips(self, r: &mut Rewriter, nesting: &Nesting, header: usize) -> Option<usize> {
+        let source = r.source;
+        let (trips, counters) = self.wants(source, nesting, header).then(|| count_trips(r, nesting, header))??;
+        let size = source.insts[header].link() - header;
+        let steps_evenly = |&counter: &usize| {
+            let next = source.arg(source.terminator(header), counter - header - 1);
+            next.inst().is_some_and(|at| {
+                matches!(source.insts[at].op, Op::Core(Core::IAdd | Core::ISub | Core::FAdd | Core::FSub))
+            })
+        };
+        let is_plain = counters.iter().any(steps_evenly) && (size <= SMALL_BODY || trips * size <= GROWTH_LIMIT);
+        (self == Unrolling::Forced || trips <= 1 || is_plain || indexes_locals(source, header, &counters))
+            .then_some(trips)
+    }
 }
 
-/// How often a loop jumps back before a test of constants ends it.
-pub(super) fn count_trips(r: &mut Rewriter, nesting: &Nesting, header: usize) -> Option<usize> {
+/// Whether a counter indexes a local, which unrolling would let out of memory.
+fn indexes_locals(function: &Function, header: usize, counters: &[usize]) -> bool {
+    let mut counts = vec![false; function.insts[header].link() - header];
+    (header..function.insts[header].link()).any(|at| {
+        let is_counted = |value: Value| value.inst().is_some_and(|at| at > header && counts[at - header]);
+        let op = function.insts[at].op;
+        let has_counted_index = function.args(at).skip(1).any(is_counted);
+        counts[at - header] = counters.contains(&at)
+            || ((op == Op::Param || op.effect() <= Effect::Guarded) && function.args(at).any(is_counted));
+        has_counted_index
+            && match op {
+                Op::Core(Core::AccessChain) => {
+                    matches!(function.root_of(function.arg(at, 0)).kind(), ValueKind::Variable(_))
+                }
+                Op::Index => function.arg(at, 0).inst().is_some(),
+                op => matches!(op, Op::Core(Core::VectorExtractDynamic | Core::VectorInsertDynamic)),
+            }
+    })
+}
+
+/// How often a loop jumps back before a test of constants ends it, and the parameters that are constant in each trip.
+fn count_trips(r: &mut Rewriter, nesting: &Nesting, header: usize) -> Option<(usize, Vec<usize>)> {
     let source = r.source;
     let end = source.insts[header].link();
     let tests: Vec<usize> = nesting.jumps(end).filter_map(|jump| exit_test(source, nesting, header, jump)).collect();
@@ -60,7 +101,10 @@ pub(super) fn count_trips(r: &mut Rewriter, nesting: &Nesting, header: usize) ->
                 continue;
             };
             if (bits == 1) != source.insts[test].flags.contains(Flags::NEGATED) {
-                return Some(count);
+                return Some((
+                    count,
+                    source.params(header).zip(state).filter_map(|(at, value)| value.and(Some(at))).collect(),
+                ));
             }
             is_decided = true;
         }
@@ -91,7 +135,7 @@ struct Trip<'a> {
 impl Trip<'_> {
     fn evaluate(&mut self, r: &mut Rewriter, value: Value, depth: usize) -> Option<Value> {
         let result = match value.inst().filter(|&at| at > self.header) {
-            None if matches!(value.kind(), crate::ValueKind::Variable(_)) => None,
+            None if matches!(value.kind(), ValueKind::Variable(_)) => None,
             None => Some(r.value(value)),
             Some(at) if let Some(&known) = self.known.get(&at) => known,
             Some(_) if depth == DEPTH_LIMIT => None,

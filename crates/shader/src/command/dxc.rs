@@ -39,6 +39,8 @@ const FLAGS: Flags = &[
 
     ("Fo", Value(|r, path| set(&mut r.invocation.module, Destination::named(path)))),
     ("Fh", Value(|r, path| set(&mut r.invocation.header, Destination::named(path)))),
+    ("Fc", Value(|r, path| set(&mut r.invocation.listing, Destination::named(path)))),
+    ("Fre", Value(|r, path| set(&mut r.invocation.reflection, Destination::named(path)))),
     ("Vn", Value(header_variable)),
     ("Fe", Value(|r, path| set(&mut r.invocation.log, Destination::named(path)))),
     ("P", Switch(|r| r.preprocesses = true)),
@@ -128,7 +130,13 @@ impl Invocation {
         if !makes_spirv {
             return Err(UsageError::Dxil);
         }
+        if !preprocesses && invocation.depfile.is_none() && !invocation.has_module_output() {
+            invocation.listing = Some(Destination::StandardOutput);
+        }
         let options = &mut invocation.options;
+        if let Some(command_line) = &mut options.debug.command_line {
+            *command_line = arguments.join(" ");
+        }
         let source = &mut options.source;
         source.profile = profile.unwrap_or(source.profile);
         source.keep_variables = !options.optimize;
@@ -186,20 +194,30 @@ fn header_variable(reading: &mut Reading, name: &str) -> Applied {
 }
 
 pub(super) fn debug(reading: &mut Reading, level: &str) -> Applied {
+    const FILE: u8 = 1;
+    const SOURCE: u8 = 2;
+    const LINES: u8 = 4;
+    const VULKAN: u8 = 8;
+    const TOOL: u8 = 16;
+    // The `rich` levels are DXC's older form of the `vulkan` ones.
     const LEVELS: [(&str, u8); 8] = [
-        ("tool", 0),
-        ("file", 1),
-        ("source", 2),
-        ("line", 3),
-        ("rich", 3),
-        ("rich-with-source", 3),
-        ("vulkan", 3),
-        ("vulkan-with-source", 3),
+        ("tool", TOOL),
+        ("file", FILE),
+        ("source", SOURCE),
+        ("line", SOURCE | LINES),
+        ("rich", VULKAN),
+        ("rich-with-source", VULKAN | SOURCE),
+        ("vulkan", VULKAN),
+        ("vulkan-with-source", VULKAN | SOURCE),
     ];
-    let (detail, debug) = (one_of(level.trim_end_matches("-test"), &LEVELS)?, &mut reading.invocation.options.debug);
-    debug.file |= detail >= 1;
-    debug.source |= detail >= 2;
-    debug.lines |= detail >= 3;
+    let (parts, debug) = (one_of(level.trim_end_matches("-test"), &LEVELS)?, &mut reading.invocation.options.debug);
+    debug.file |= parts & FILE != 0;
+    debug.source |= parts & SOURCE != 0;
+    debug.lines |= parts & LINES != 0;
+    debug.vulkan |= parts & VULKAN != 0;
+    if parts & (TOOL | VULKAN) != 0 {
+        debug.command_line.get_or_insert_default();
+    }
     Ok(())
 }
 

@@ -57,6 +57,10 @@ pub struct Invocation {
     /// A C header that holds the module.
     pub header: Option<Destination>,
     pub header_variable: Option<String>,
+    /// The module's disassembly.
+    pub listing: Option<Destination>,
+    /// The module's interface, as JSON.
+    pub reflection: Option<Destination>,
     /// Stop after preprocessing, and write the text here.
     pub preprocessed: Option<Destination>,
     pub depfile: Option<Destination>,
@@ -82,10 +86,16 @@ impl Invocation {
             module: None,
             header: None,
             header_variable: None,
+            listing: None,
+            reflection: None,
             preprocessed: None,
             depfile: None,
             log: None,
         }
+    }
+
+    fn has_module_output(&self) -> bool {
+        [&self.module, &self.header, &self.listing, &self.reflection].into_iter().any(Option::is_some)
     }
 
     /// Reads the input file.
@@ -101,8 +111,7 @@ impl Invocation {
 
     pub fn finish(&self, preprocessed: Preprocessed) -> Products {
         let text = self.preprocessed.as_ref().and_then(|_| preprocessed.text());
-        let wants_module =
-            self.preprocessed.is_none() && (self.depfile.is_none() || self.module.is_some() || self.header.is_some());
+        let wants_module = self.preprocessed.is_none() && (self.depfile.is_none() || self.has_module_output());
         let output = if wants_module { preprocessed.compile(&self.options) } else { preprocessed.finish() };
         self.products(output, text)
     }
@@ -110,7 +119,8 @@ impl Invocation {
     /// The files to write for a compile's output, or for preprocessed text.
     pub fn products(&self, Output { spirv, messages, dependencies }: Output, text: Option<String>) -> Products {
         let succeeded = messages.iter().all(|message| message.severity != Severity::Error);
-        let bytes: Option<Vec<u8>> = spirv.map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect());
+        let bytes: Option<Vec<u8>> =
+            spirv.as_ref().map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect());
         let mut files = Vec::new();
         let mut add = |destination: &Option<Destination>, contents: &dyn Fn() -> Option<Vec<u8>>| {
             files.extend(destination.as_ref().and_then(|destination| Some((destination.clone(), contents()?))));
@@ -119,6 +129,10 @@ impl Invocation {
         add(&self.depfile, &|| succeeded.then(|| outputs::depfile(self, &dependencies).into()));
         add(&self.preprocessed, &|| text.clone().map(String::into_bytes));
         add(&self.header, &|| Some(outputs::header(self, bytes.as_ref()?).into()));
+        add(&self.listing, &|| Some(spirefly_spirv::disassemble(spirv.as_ref()?).expect("we wrote the module").into()));
+        add(&self.reflection, &|| {
+            Some(spirefly_spirv::reflect(spirv.as_ref()?).expect("we wrote the module").to_json().into())
+        });
         add(&self.module, &|| bytes.clone());
         Products { succeeded, messages, files, dependencies }
     }

@@ -226,6 +226,13 @@ impl Builder<'_> {
                 let factor = self.module.float(ty, factor);
                 Some(self.op(FMul, ty, &[x, factor]))
             }
+            // GPUs divide this way themselves.
+            (FDiv, _, Some(divisor))
+                if self.module.types.scalar_of(ty) == Some(Scalar::F32) && ((1.0 / divisor) as f32).is_normal() =>
+            {
+                let reciprocal = self.module.float(ty, 1.0 / divisor);
+                Some(self.op(FMul, ty, &[x, reciprocal]))
+            }
             (FAdd, ..) if let Some(y) = self.operand_of(y, FNegate) => Some(self.op(FSub, ty, &[x, y])),
             (FAdd, ..) if let Some(x) = self.operand_of(x, FNegate) => Some(self.op(FSub, ty, &[y, x])),
             (FSub, ..) if let Some(y) = self.operand_of(y, FNegate) => Some(self.op(FAdd, ty, &[x, y])),

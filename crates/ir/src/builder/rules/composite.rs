@@ -17,13 +17,22 @@ impl Builder<'_> {
         if self.module.types.is_vector(self.type_of(whole)) {
             return self.simplify_lane(whole, path[0]);
         }
+        // A component is always taken from its vector, so that neighbours can be recognized and taken together.
+        let (&lane, to_parent) = path.split_last()?;
+        if self.module.types.is_vector(self.module.types.part_at(self.type_of(whole), to_parent)) {
+            let vector = self.extract(whole, to_parent);
+            return Some(self.extract(vector, &[lane]));
+        }
         let at = whole.inst()?;
         let code = self.code();
         match code.insts[at].op {
             Op::Core(Core::CompositeConstruct) if self.module.types.part_count(code.insts[at].ty).is_some() => {
                 Some(self.extract(code.arg(at, path[0] as usize), &path[1..]))
             }
-            Op::Core(Core::CompositeExtract) => Some(self.extract_further(at, path)),
+            Op::Core(Core::CompositeExtract) => {
+                let whole_path: Path = code.literals(at).chain(path.iter().copied()).collect();
+                Some(self.extract(code.arg(at, 0), &whole_path))
+            }
             Op::Core(Core::CompositeInsert) => self.extract_behind_inserts(whole, path),
             Op::Convert => {
                 let ty = self.module.types.part(code.insts[at].ty, path[0]);
@@ -33,12 +42,6 @@ impl Builder<'_> {
             }
             _ => None,
         }
-    }
-
-    /// Takes a part of what the extract at `at` takes, in one step.
-    pub(super) fn extract_further(&mut self, at: usize, path: &[u32]) -> Value {
-        let whole_path: Path = self.code().literals(at).chain(path.iter().copied()).collect();
-        self.extract(self.code().arg(at, 0), &whole_path)
     }
 
     fn extract_behind_inserts(&mut self, whole: Value, path: &[u32]) -> Option<Value> {
@@ -66,15 +69,29 @@ impl Builder<'_> {
         } else if self.module.types.is_vector(ty) {
             return self.simplify_lane_insert(whole, path[0], part);
         }
-        let is_in_parts =
-            self.module.is_constant(whole) || self.code().defined_by(whole, Core::CompositeConstruct).is_some();
-        let is_cheap = is_in_parts && self.module.types.part_count(ty)? <= REBUILD_LIMIT;
+        let count = self.module.types.part_count(ty)?;
+        let is_cheap =
+            count <= REBUILD_LIMIT && (self.is_in_parts(whole) || self.inserted_parts(whole, path[0]) + 1 >= count);
         (is_cheap || self.module.types.holds_pointer(ty)).then(|| {
             self.construct_with(ty, |b, index, _| {
                 let old = b.extract(whole, &[index]);
                 if index == path[0] { b.insert(old, &path[1..], part) } else { old }
             })
         })
+    }
+
+    /// Whether every part of a composite is at hand without an instruction.
+    fn is_in_parts(&self, value: Value) -> bool {
+        self.module.is_constant(value) || self.code().defined_by(value, Core::CompositeConstruct).is_some()
+    }
+
+    /// How many parts of a small composite come from inserts, with the one at `next`.
+    fn inserted_parts(&self, whole: Value, next: u32) -> u32 {
+        let code = self.code();
+        let insert =
+            |value: Value| code.defined_by(value, Core::CompositeInsert).filter(|&at| code.literals(at).count() == 1);
+        let inserts = std::iter::successors(insert(whole), |&at| insert(code.arg(at, 1))).take(SEARCH_LIMIT);
+        inserts.flat_map(|at| code.literals(at)).fold(1u32 << next, |parts, index| parts | 1 << index).count_ones()
     }
 
     pub(super) fn simplify_construct(&mut self, ty: Type, operands: &[Operand]) -> Option<Value> {
@@ -92,7 +109,7 @@ impl Builder<'_> {
                 .is_some_and(|at| code.operands(at).split_last() == Some((&last, prefix)))
         };
         let (whole, path) = (code.arg(first, 0), super::literals(prefix));
-        let source = path.iter().fold(self.type_of(whole), |ty, &index| self.module.types.part(ty, index));
+        let source = self.module.types.part_at(self.type_of(whole), &path);
         (source == ty && parts.iter().enumerate().all(is_in_place)).then(|| self.extract(whole, &path))
     }
 
@@ -190,9 +207,9 @@ impl Builder<'_> {
         if let Some(inner) = code.defined_by(value, Op::Convert).filter(|_| !types.holds_bool(from)) {
             return Some(self.convert(code.arg(inner, 0), to));
         }
-        let is_in_parts = self.module.is_constant(value) || code.defined_by(value, Core::CompositeConstruct).is_some();
+
         let must_expand = types.is_vector(from) || types.is_vector(to) || types.holds_pointer(to);
-        (is_in_parts || must_expand).then(|| self.convert_parts(value, to))
+        (self.is_in_parts(value) || must_expand).then(|| self.convert_parts(value, to))
     }
 
     pub(crate) fn convert_parts(&mut self, value: Value, to: Type) -> Value {
@@ -226,9 +243,8 @@ impl Builder<'_> {
             let condition = needs_splat.then(|| self.splat(condition, self.module.types.lanes(ty)))?;
             return Some(self.select(condition, arms[0], arms[1]));
         }
-        let is_in_parts =
-            |arm| self.module.is_constant(arm) || self.code().defined_by(arm, Core::CompositeConstruct).is_some();
-        let by_part = !takes_composites || types.holds_pointer(ty) || arms.into_iter().all(is_in_parts);
+
+        let by_part = !takes_composites || types.holds_pointer(ty) || arms.into_iter().all(|arm| self.is_in_parts(arm));
         (by_part && types.part_count(ty).is_some()).then(|| {
             self.construct_with(ty, |b, index, _| {
                 let [if_true, if_false] = arms.map(|arm| b.extract(arm, &[index]));

@@ -71,9 +71,6 @@ impl Builder<'_> {
     }
 
     pub(super) fn simplify_lane(&mut self, vector: Value, lane: u32) -> Option<Value> {
-        if let Some(at) = self.code().defined_by(vector, Core::CompositeExtract) {
-            return Some(self.extract_further(at, &[lane]));
-        }
         let traced = self.trace(vector, lane);
         traced.scalar.or_else(|| {
             let (source, lane) = traced.source.filter(|source| source.0 != vector)?;
