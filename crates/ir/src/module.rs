@@ -78,6 +78,8 @@ pub struct EntryPoint {
     pub modes: Vec<ExecutionMode>,
     /// The stage variables declared for this entry point, used or not. The writer adds the globals that the code uses.
     pub interface: Vec<Value>,
+    /// Its work groups must be arranged in quads, even if it takes no derivatives.
+    pub works_on_quads: bool,
     pub span: Span,
 }
 

@@ -164,19 +164,6 @@ impl Op {
             | ImageQueryLod))
     }
 
-    pub fn works_on_quads(self) -> bool {
-        use Core::*;
-        matches!(
-            self,
-            Op::Core(
-                GroupNonUniformQuadBroadcast
-                    | GroupNonUniformQuadSwap
-                    | GroupNonUniformQuadAllKHR
-                    | GroupNonUniformQuadAnyKHR
-            )
-        )
-    }
-
     /// The position of the mask of image operands, for an instruction that may have one.
     pub fn image_operands_at(self) -> Option<usize> {
         use Core::*;

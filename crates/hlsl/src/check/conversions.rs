@@ -112,6 +112,7 @@ impl<'a> Checker<'a, '_> {
                 || from.is_float() != to.is_float()
                 || to.width() >= from.width()
                 || from == Scalar::Bool => {}
+            _ if self.program.evaluate(value).is_some() => {}
             _ => self
                 .diagnostics
                 .warn(warnings::CONVERSION, value.span, || format!("`{}` may not fit in `{}`", from.name(), to.name())),

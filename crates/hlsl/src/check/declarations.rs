@@ -161,6 +161,7 @@ impl<'a> Checker<'a, '_> {
                 Annotation::Register(register) if placement.register.is_some() && register.profile.is_none() => {}
                 Annotation::Register(register) => placement.register = Some(register),
                 Annotation::PackOffset { bytes, span } => placement.offset = Some((bytes, span)),
+                Annotation::PayloadAccess => declared.modifiers |= Modifiers::ACCESS_QUALIFIED,
                 Annotation::BitWidth(_) if subject == Subjects::FIELD => {}
                 Annotation::BitWidth(width) => self.report(width.span, "expected a semantic"),
             }

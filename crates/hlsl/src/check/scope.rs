@@ -184,6 +184,12 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn declare(&mut self, name: Name, entity: Entity<'a>) {
         match self.scopes.own(self.here.scope, name.symbol) {
             _ if name.symbol == word::EMPTY => {}
+            None if self.here.scope == ScopeId::GLOBAL
+                && self.options.profile.model.minor >= 6
+                && builtins::HEAPS.iter().any(|heap| heap.0 == &self.names[name.symbol]) =>
+            {
+                self.report(name.span, format!("{} is built in from shader model 6.6", self.quote(name.symbol)));
+            }
             Some(Entity::Type(..)) if !entity.is_type_like() => self.scopes.bind(self.here.scope, name.symbol, entity),
             Some(old) if !self.is_replaceable(old) => self.redefinition(name, old),
             _ => self.scopes.bind(self.here.scope, name.symbol, entity),

@@ -43,8 +43,16 @@ impl<'a> Checker<'a, '_> {
     }
 
     pub(super) fn named_type(&mut self, path: Path<'a>) -> Option<Qualified> {
-        let entity = self.resolve(path, Wanted::Type)?;
-        self.type_named_by(entity, path.last().name)
+        let name = self.resolve_name(path, Wanted::Type)?;
+        let entity = self.with_arguments(name, path.last())?;
+        let mut named = self.type_named_by(entity, path.last().name)?;
+        if matches!(name, Entity::Object(_))
+            && path.last().arguments.is_none()
+            && self.program.types.resource(named.ty).is_some()
+        {
+            named.modifiers |= Modifiers::DEFAULT_ARGUMENTS;
+        }
+        Some(named)
     }
 
     pub(super) fn type_named_by(&mut self, entity: Entity<'a>, name: Name) -> Option<Qualified> {

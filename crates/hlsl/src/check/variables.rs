@@ -134,8 +134,8 @@ impl<'a> Checker<'a, '_> {
         {
             return Some(Storage::Spirv(class));
         }
-        if let Some(index) = attributes.get(AttributeKind::InputAttachmentIndex).filter(|_| is_static) {
-            return self.refuse(index.span, "a subpass input with an attachment index cannot be `static`");
+        if is_static && attributes.has(AttributeKind::InputAttachmentIndex) {
+            return self.refuse(name.span, "a subpass input with an attachment index cannot be `static`");
         }
         if attributes.has(AttributeKind::ConstantId) {
             return match ty.numeric().or(self.program.types.arithmetic(ty)) {

@@ -1,6 +1,7 @@
 //! Variables that outlive a call. Most are made when they are first used.
 
 use spirefly_ir::Hint;
+use spirefly_target::Stage;
 use spirv::Decoration as Kind;
 
 use super::*;
@@ -17,12 +18,19 @@ impl<'a> Lowerer<'_, 'a> {
                     self.declare_buffer(buffer);
                     continue;
                 }
+                // Only a pixel shader can have input attachments, so other stages give them no bindings.
+                Storage::Descriptor
+                    if declared.attributes.has(AttributeKind::InputAttachmentIndex)
+                        && !matches!(self.options.profile.stage, Stage::Pixel | Stage::Library) =>
+                {
+                    Place::Value(self.undefined(declared.ty))
+                }
                 Storage::Descriptor => self.declare_descriptors(declared),
                 Storage::PushConstant | Storage::ShaderRecord => {
                     push_constants += usize::from(storage == Storage::PushConstant);
                     if push_constants > 1
                         && storage == Storage::PushConstant
-                        && self.options.profile.stage != spirefly_target::Stage::Library
+                        && self.options.profile.stage != Stage::Library
                     {
                         self.report(declared.attributes.0[0].span, "there can be only one push constant block");
                     }

@@ -171,6 +171,12 @@ impl<'a> Lowerer<'_, 'a> {
                 operands.push(self.instruction_operand(argument, declared.is_output()));
             }
         }
+        if let (true, &[Operand::Literal(low), ref high @ ..]) =
+            (set.is_empty() && opcode == Op::Constant as u32, &operands[..])
+        {
+            let high = high.first().and_then(|word| word.literal()).unwrap_or(0);
+            return Some(self.bits(result, u64::from(high) << 32 | u64::from(low)));
+        }
         let op = glsl.map_or(if set.is_empty() { ir::Op::Raw(opcode) } else { ir::Op::Extended(opcode) }, ir::Op::Glsl);
         let ty = self.ir_type(result);
         let value = self.b().inst(op, ty, &operands);

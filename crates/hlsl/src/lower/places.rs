@@ -208,13 +208,23 @@ impl<'a> Lowerer<'_, 'a> {
 
     fn store_part(&mut self, &Part { ref whole, whole_type, selector }: &Part, ty: Type, value: Value) {
         let (scalar, shape) = self.parts(whole_type);
+        if let &Place::Varying(id, vertex) = whole {
+            let index = match selector {
+                Selector::Element(index) => Some(index),
+                Selector::Components(swizzle) if let &[only] = swizzle.components() => Some(self.uint(only.into())),
+                _ => None,
+            };
+            if index.is_some_and(|index| self.write_varying_part(id, vertex, index, ty, value)) {
+                return;
+            }
+        }
         let updated = match selector {
             Selector::Components(swizzle) => {
                 let picked = swizzle.components();
                 let is_whole = picked.len() == usize::from(shape.count());
                 let components = self.components(value, Shape::of_length(picked.len() as u8));
                 // Other invocations may be writing the other components.
-                if !is_whole && self.is_shared(whole) {
+                if !is_whole && picked.len() > 1 && self.is_shared(whole) {
                     for (&at, component) in picked.iter().zip(components) {
                         let place = Swizzle::new([at]).map(|one| self.swizzle(whole.clone(), whole_type, one));
                         place.into_iter().for_each(|place| self.store(&place, Type::scalar(scalar), component));
@@ -251,7 +261,12 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     fn is_shared(&mut self, place: &Place) -> bool {
-        matches!(*place, Place::Memory(pointer, _) if !matches!(self.class_of(pointer), StorageClass::Function | StorageClass::Private))
+        match *place {
+            Place::Memory(pointer, _) => {
+                !matches!(self.class_of(pointer), StorageClass::Function | StorageClass::Private)
+            }
+            _ => matches!(place, Place::Varying(..)),
+        }
     }
 
     pub(super) fn temporary(&mut self, ty: Type, value: Option<Value>) -> Place {

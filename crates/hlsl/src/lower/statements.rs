@@ -94,6 +94,13 @@ impl<'a> Lowerer<'_, 'a> {
         }
         let initializer =
             variable.initializer.filter(|initializer| !matches!(initializer.kind, ExprKind::Construct([])));
+        // A ray query is a handle, so a copy is another name for the same query.
+        if let Some(original) =
+            initializer.filter(|_| matches!(self.kind(variable.declared.ty), TypeKind::RayQuery { .. }))
+        {
+            self.places[id.0 as usize] = Some(self.place(original));
+            return;
+        }
         let value = initializer.map(|initializer| self.value(initializer));
         if value.is_some() && self.program.contents(variable.declared.ty).has_ray_queries {
             self.report(self.span, "a `RayQuery` cannot be copied in Vulkan");

@@ -259,14 +259,10 @@ impl<'a> Parser<'a, '_> {
             annotations.push(match self.token.word() {
                 word::REGISTER => Annotation::Register(self.register()?),
                 word::PACK_OFFSET => self.pack_offset()?,
-                // Which stages may touch a ray payload's field is a promise that SPIR-V has no way to record.
                 word::READ | word::WRITE if next == TokenKind::OpenParen => {
-                    let span = self.advance().span;
                     self.advance();
-                    if self.separated(TokenKind::CloseParen, Self::name)?.is_empty() {
-                        return Err(self.fail(span, || "a payload qualifier needs at least one stage".into()));
-                    }
-                    continue;
+                    self.skip_group(TokenKind::OpenParen, TokenKind::CloseParen)?;
+                    Annotation::PayloadAccess
                 }
                 _ if self.is_name()
                     && next != TokenKind::ColonColon

@@ -49,7 +49,7 @@ pub enum TemplateArgument<'a> {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Modifiers: u32 {
+    pub struct Modifiers: u64 {
         const CONST = 1;
         const STATIC = 1 << 1;
         const GROUPSHARED = 1 << 2;
@@ -84,6 +84,10 @@ bitflags::bitflags! {
         /// `#pragma pack_matrix` was in force here, and asked for this.
         const PACKED_BY_ROW = 1 << 30;
         const PACKED_BY_COLUMN = 1 << 31;
+        /// A ray payload's field that says which stages may read and write it.
+        const ACCESS_QUALIFIED = 1 << 32;
+        /// A built-in template that is named without arguments, such as `Texture2D`.
+        const DEFAULT_ARGUMENTS = 1 << 33;
 
         const INTERPOLATION = Self::LINEAR.bits() | Self::CENTROID.bits() | Self::NO_INTERPOLATION.bits()
             | Self::NO_PERSPECTIVE.bits() | Self::SAMPLE.bits();
@@ -176,6 +180,8 @@ pub enum Annotation<'a> {
         span: Span,
     },
     BitWidth(&'a Expr<'a>),
+    /// `read(…)` or `write(…)`: a promise that SPIR-V has no way to record.
+    PayloadAccess,
 }
 
 #[derive(Clone, Copy, Debug)]

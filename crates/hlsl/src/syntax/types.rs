@@ -177,6 +177,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn attribute(&mut self) -> Parsed<Attribute<'a>> {
+        if Modifiers::of_word(self.token.word()).is_some() {
+            return Err(self.expected("an attribute"));
+        }
         let (mut namespace, mut name) = (word::EMPTY, self.name()?);
         if self.eat(TokenKind::ColonColon) {
             (namespace, name) = (name.symbol, self.name()?);

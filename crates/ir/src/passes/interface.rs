@@ -21,11 +21,11 @@ pub(super) fn drop_unused(module: &mut Module, options: &PassOptions) {
         entry.interface.retain(|&variable| keeps_interface || module.as_global(variable).is_some_and(stays));
     }
     module.entry_points = entry_points;
+    let interface_lists_all = options.environment.spirv >= spirefly_target::SpirvVersion::V1_4;
     for global in &mut module.globals {
         let is_push_constant = matches!(module.types.as_pointer(global.ty), Some((StorageClass::PushConstant, _)));
         global.keep |= global.has(Kind::Binding) && (options.preserve_bindings || !options.optimize);
-        global.keep |=
-            is_push_constant && keeps_interface && options.environment.spirv >= spirefly_target::SpirvVersion::V1_4;
+        global.keep |= is_push_constant && (!options.optimize || (keeps_interface && interface_lists_all));
     }
 }
 
@@ -42,10 +42,8 @@ pub(super) fn group_derivatives(module: &mut Module) -> Vec<(Span, Fault)> {
             continue;
         }
         let mut code = module.reached_from(entry.function).into_iter().flat_map(|id| &module.function(id).insts);
-        let derivative = code.clone().find(|inst| inst.op.takes_derivatives());
-        let has_groups =
-            matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT);
-        if derivative.is_none() && !(has_groups && code.any(|inst| inst.op.works_on_quads())) {
+        let derivative = code.find(|inst| inst.op.takes_derivatives());
+        if derivative.is_none() && !entry.works_on_quads {
             continue;
         }
         let mode = match group_size(module, entry) {

@@ -190,7 +190,15 @@ impl<'a> Parser<'a> {
                     let mode = if p.at_number() { p.parsed()? } else { p.parsed::<spirv::ExecutionMode>()? as u32 };
                     Ok(ExecutionMode { mode, operands: p.spaced_operands()? })
                 })?;
-                self.module.entry_points.push(EntryPoint { model, name, function, modes, interface, span: self.span });
+                self.module.entry_points.push(EntryPoint {
+                    model,
+                    name,
+                    function,
+                    modes,
+                    interface,
+                    works_on_quads: false,
+                    span: self.span,
+                });
                 Ok(())
             }
             other => Err(format!("`{other}` declares nothing")),

@@ -96,7 +96,7 @@ fn oldest_version(capability: Capability) -> Option<(SpirvVersion, &'static str)
         _ if (GroupNonUniform as u32..=GroupNonUniformQuad as u32).contains(&(capability as u32)) => {
             Some((SpirvVersion::V1_3, "wave operations"))
         }
-        GroupNonUniformPartitionedEXT | QuadControlKHR => Some((SpirvVersion::V1_3, "wave operations")),
+        GroupNonUniformPartitionedEXT => Some((SpirvVersion::V1_3, "wave operations")),
         _ => None,
     }
 }

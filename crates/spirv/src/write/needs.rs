@@ -5,7 +5,7 @@ use spirefly_target::SpirvVersion;
 use spirv::Capability::{self, *};
 use spirv::{
     BuiltIn, Decoration as Kind, Dim, ExecutionMode as Mode, ExecutionModel as Model, ImageFormat, ImageOperands,
-    Op as Core, RayFlags, StorageClass,
+    Op as Core, StorageClass,
 };
 
 use super::Writer;
@@ -260,8 +260,9 @@ impl Writer<'_> {
         let Some(global) = self.module.as_global(function.root_of(pointer)) else { return };
         let image = types.image(types.without_arrays(types.pointee(global.ty)));
         self.need(match (self.effective_class(global), image.map(|image| (image.dim, image.sampled == 2))) {
-            (StorageClass::StorageBuffer, _) => StorageBufferArrayNonUniformIndexing,
-            (StorageClass::Uniform, _) => UniformBufferArrayNonUniformIndexing,
+            // DXC declares nothing for arrays of buffers, so an engine may not have enabled those features, and a module
+            // that asked for them would be refused where DXC's is loaded.
+            (StorageClass::StorageBuffer | StorageClass::Uniform, _) => return,
             (_, Some((Dim::DimSubpassData, _))) => InputAttachmentArrayNonUniformIndexing,
             (_, Some((Dim::DimBuffer, true))) => StorageTexelBufferArrayNonUniformIndexing,
             (_, Some((Dim::DimBuffer, false))) => UniformTexelBufferArrayNonUniformIndexing,
@@ -321,16 +322,12 @@ impl Writer<'_> {
                 .image(type_of(0))
                 .is_some_and(|it| it.format == ImageFormat::Unknown && it.dim != Dim::DimSubpassData)
         };
-        let skips_primitives = |index: usize| {
-            let skips = RayFlags::SKIP_TRIANGLES_KHR | RayFlags::SKIP_AAB_BS_KHR;
-            module.bits(function.arg(at, index)).is_some_and(|flags| flags as u32 & skips.bits() != 0)
-        };
+
         match op {
             Core::ImageRead | Core::ImageSparseRead if has_no_format() => self.need(StorageImageReadWithoutFormat),
             Core::ImageWrite if has_no_format() => self.need(StorageImageWriteWithoutFormat),
             Core::TerminateInvocation => self.need_extension("SPV_KHR_terminate_invocation"),
-            Core::TraceRayKHR if skips_primitives(1) => self.need(RayTraversalPrimitiveCullingKHR),
-            Core::RayQueryInitializeKHR if skips_primitives(2) => self.need(RayTraversalPrimitiveCullingKHR),
+
             _ if Op::Core(op).is_atomic() => match (op, module.types.scalar_of(module.types.pointee(type_of(0)))) {
                 (Core::AtomicFAddEXT, Some(Scalar::F32)) => self.need(AtomicFloat32AddEXT),
                 (Core::AtomicFAddEXT, _) => self.need(AtomicFloat64AddEXT),

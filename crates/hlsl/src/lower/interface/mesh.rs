@@ -108,7 +108,7 @@ impl<'a> Lowerer<'_, 'a> {
             );
         }
         if primitives.is_some_and(|(_, (_, length))| length != most_primitives) {
-            self.report(span, "there must be as many `primitives` as `indices`");
+            self.report(entry.name.span, "there must be as many `primitives` as `indices`");
         }
         self.mode(ExecutionMode::OutputVertices, most_vertices.as_slice());
         self.mode(ExecutionMode::OutputPrimitivesEXT, most_primitives.as_slice());

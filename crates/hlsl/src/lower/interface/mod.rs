@@ -27,6 +27,7 @@ pub struct Entry {
     /// The statics that need initializing.
     pub statics: FxHashSet<VariableId>,
     pub uses_interlock: bool,
+    pub uses_quads: bool,
     modes: Vec<ir::ExecutionMode>,
     interface: Vec<Value>,
     varyings: Vec<varyings::Varying>,
@@ -48,6 +49,7 @@ impl Entry {
             call_stack,
             statics,
             uses_interlock: false,
+            uses_quads: false,
             task_payload: None,
             modes,
             interface,
@@ -230,13 +232,15 @@ impl<'a> Lowerer<'_, 'a> {
                 interlocks.then(|| b.op(Op::EndInvocationInterlockEXT, ir::Type::VOID, &[]));
             });
         }
-        let Entry { modes, interface, .. } = std::mem::replace(&mut self.entry, Entry::new(stage));
+        let Entry { modes, interface, uses_quads, .. } = std::mem::replace(&mut self.entry, Entry::new(stage));
         self.module.entry_points.push(ir::EntryPoint {
             model: self.model(stage),
             name: name.to_owned(),
             function,
             modes,
             interface,
+            works_on_quads: uses_quads
+                && (stage == Stage::Compute || (stage.has_work_groups() && !self.meshes_with_nv())),
             span: declared.name.span,
         });
     }
@@ -291,7 +295,7 @@ impl<'a> Lowerer<'_, 'a> {
         let mut ports = Vec::new();
         for (index, parameter) in parameters.iter().map(|&id| self.program[id].declared).enumerate() {
             self.span = parameter.name.span;
-            ports.push(self.special_port(parameter, index).map_or_else(
+            ports.push(self.special_port(parameters[index], index).map_or_else(
                 || Port::Copied {
                     input: parameter.is_input().then(|| self.declare_varying(parameter, input, None)),
                     output: parameter.is_output().then(|| declare_output(self, parameter)),
@@ -309,13 +313,14 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// The place for a parameter that is not a plain input or output.
-    fn special_port(&mut self, parameter: Declared<'a>, index: usize) -> Option<Place> {
+    fn special_port(&mut self, id: VariableId, index: usize) -> Option<Place> {
+        let Variable { declared: parameter, is_written, .. } = self.program[id];
         let stage = self.entry.stage;
         let arrayed = |lowerer: &mut Self, ty, signature, length| {
             Place::Varying(lowerer.declare_varying(Declared { ty, ..parameter }, signature, Some(length)), None)
         };
         Some(match self.kind(parameter.ty) {
-            _ if stage.is_ray_tracing() => self.ray_port(parameter, index),
+            _ if stage.is_ray_tracing() => self.ray_port(parameter, index, is_written),
             _ if stage == Stage::Mesh
                 && parameter.modifiers.intersects(Modifiers::MESH_OUTPUT | Modifiers::PAYLOAD) =>
             {
@@ -344,7 +349,7 @@ impl<'a> Lowerer<'_, 'a> {
         })
     }
 
-    fn ray_port(&mut self, parameter: Declared<'a>, index: usize) -> Place {
+    fn ray_port(&mut self, parameter: Declared<'a>, index: usize, is_written: bool) -> Place {
         let class = match (self.entry.stage, index) {
             (Stage::ClosestHit | Stage::AnyHit | Stage::Miss, 0) => StorageClass::IncomingRayPayloadKHR,
             (Stage::ClosestHit | Stage::AnyHit, 1) => StorageClass::HitAttributeKHR,
@@ -362,10 +367,32 @@ impl<'a> Lowerer<'_, 'a> {
                 if is_attribute { "hit attributes are an `in` struct" } else { "a payload is an `inout` struct" },
             );
         }
+        if class == StorageClass::IncomingRayPayloadKHR {
+            self.check_payload(parameter.ty);
+        }
         let variable = self.global(parameter, class);
-        self.add_to_interface(variable, "");
-        self.module.global_mut(variable).keep = !is_attribute;
-        if is_attribute { Place::Value(self.b().load(variable)) } else { Place::Memory(variable, Layout::LOGICAL) }
+        if is_attribute {
+            return Place::Value(self.b().load(variable));
+        }
+        // Reflection lists only what code uses, and engines size their payloads by it.
+        if !is_written {
+            let value = self.b().load(variable);
+            self.b().store(variable, value);
+        }
+        Place::Memory(variable, Layout::LOGICAL)
+    }
+
+    /// A struct that says which stages may touch its fields must also say that it is a payload.
+    pub(super) fn check_payload(&mut self, ty: Type) {
+        let Some(payload) = self.program.types.structure(ty).map(|id| &self.program[id]) else { return };
+        let is_qualified =
+            payload.fields.iter().any(|field| field.declared.modifiers.contains(Modifiers::ACCESS_QUALIFIED));
+        if is_qualified && !payload.attributes.has(AttributeKind::RayPayload) {
+            self.report(
+                self.span,
+                format!("{} has `read` or `write` qualifiers, so it needs `[raypayload]`", self.show(ty)),
+            );
+        }
     }
 
     fn geometry_modes(&mut self, function: FunctionId) {

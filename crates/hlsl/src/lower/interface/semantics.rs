@@ -147,3 +147,13 @@ pub const NAMED_BUILT_INS: &[SystemValue] = &[
     row("DeviceIndex", BuiltIn::DeviceIndex, AsDeclared, &[S::OUTPUT.complement()], &[]),
     row("ViewportMaskNV", BuiltIn::ViewportMaskNV, AsDeclared, &[S::MESH_PRIMITIVE_OUT], &[]),
 ];
+
+/// The system values that came after shader model 6.0, and the minor version that brought each.
+pub const FIRST_MODELS: [(&str, u8); 6] = [
+    ("ViewID", 1),
+    ("Barycentrics", 1),
+    ("ShadingRate", 4),
+    ("CullPrimitive", 5),
+    ("StartVertexLocation", 8),
+    ("StartInstanceLocation", 8),
+];

@@ -2,7 +2,7 @@
 
 use spirv::{BuiltIn, Decoration as Kind, ExecutionMode};
 
-use super::semantics::{NAMED_BUILT_INS, SYSTEM_VALUES, Stored, SystemValue, USER_SEMANTICS};
+use super::semantics::{FIRST_MODELS, NAMED_BUILT_INS, SYSTEM_VALUES, Stored, SystemValue, USER_SEMANTICS};
 use super::*;
 use crate::program::operator::BinaryOperator;
 
@@ -177,6 +177,11 @@ impl<'p, 'a> Lowerer<'p, 'a> {
             );
             return None;
         };
+        if let Some(&(_, minor)) =
+            FIRST_MODELS.iter().find(|first| first.0 == row.name && self.options.profile.model.minor < first.1)
+        {
+            self.report(declared.name.span, format!("`{}` needs shader model 6.{minor}", semantic.written));
+        }
         if !row.built_in_at.contains(signature) {
             return Some(self.ordinary_variable(leaf));
         }
@@ -312,9 +317,7 @@ impl<'p, 'a> Lowerer<'p, 'a> {
             .is_none_or(|scalar| scalar.is_float() && (scalar != Scalar::Double || signature != Signature::PIXEL_IN));
         // Only the pixel shader's `Flat` counts. DXC puts it on other integers too, but not on arrays or parameters.
         let is_flat_output = self.program.types.sequence(declared.ty).is_none() && !declared.is_output();
-        if !(Signature::PIXEL_IN | Signature::VERTEX_OUT | Signature::MESH_VERTEX_OUT | Signature::MESH_PRIMITIVE_OUT)
-            .contains(signature)
-        {
+        if !(Signature::PIXEL_IN | Signature::VERTEX_OUT | Signature::MESH_VERTEX_OUT).contains(signature) {
             modifiers = Modifiers::empty();
         } else if !is_interpolated && (signature == Signature::PIXEL_IN || is_flat_output) {
             if !(modifiers - Modifiers::NO_INTERPOLATION).is_empty() {
@@ -444,25 +447,65 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         }
     }
 
+    /// Writes one component of a vector, or one element of an array of scalars. An output cannot be read back in a mesh
+    /// shader. False if the output is not such a thing.
+    pub(in crate::lower) fn write_varying_part(
+        &mut self,
+        id: VaryingId,
+        vertex: Option<Value>,
+        index: Value,
+        ty: Type,
+        value: Value,
+    ) -> bool {
+        let (pointer, stored, built_in) = match self.varying(id).node {
+            _ if ty.numeric().is_none_or(|(_, shape)| shape.count() > 1) => return false,
+            Node::Variable { pointer, stored, length: None, built_in }
+                if let Some((scalar, Shape::Vector(2..))) = stored.numeric() =>
+            {
+                let indices: Values = vertex.into_iter().chain([index]).collect();
+                (self.b().access_chain(pointer, &indices), Type::scalar(scalar), built_in)
+            }
+            Node::Run { scalar, .. } => (self.element_pointer(id, vertex, index), scalar, None),
+            _ => return false,
+        };
+        let mut value = self.convert(value, ty, stored);
+        if self.is_adjusted(built_in) {
+            let (is_y, flipped) =
+                (self.with_number(BinaryOperator::Equal, Type::UINT, index, 1), self.op(Op::FNegate, stored, &[value]));
+            value = self.b().select(is_y, flipped, value);
+        }
+        self.b().store(pointer, value);
+        true
+    }
+
+    fn element_pointer(&mut self, id: VaryingId, vertex: Option<Value>, index: Value) -> Value {
+        let (pointer, first, stride) = match self.varying(id).node {
+            Node::Variable { pointer, .. } => (pointer, 0, 0),
+            Node::Run { pointer, first, stride, .. } => (pointer, first, stride),
+            _ => unreachable!("only arrays have elements"),
+        };
+        let index = self.with_number(BinaryOperator::Add, Type::UINT, index, first);
+        let indices: Values = match vertex {
+            Some(vertex) if stride > 0 => {
+                let start = self.with_number(BinaryOperator::Multiply, Type::UINT, vertex, stride);
+                [self.arithmetic(BinaryOperator::Add, Type::UINT, start, index)].into_iter().collect()
+            }
+            _ => vertex.into_iter().chain([index]).collect(),
+        };
+        self.b().access_chain(pointer, &indices)
+    }
+
     /// The elements of an array variable that together hold a `ty`.
     fn element_pointers(&mut self, id: VaryingId, vertex: Option<Value>, ty: Type) -> Vec<(Value, Type)> {
-        let (pointer, element, first, stride) = match self.varying(id).node {
-            Node::Variable { pointer, stored, .. } => (pointer, stored, 0, 0),
-            Node::Run { pointer, scalar, first, stride } => (pointer, scalar, first, stride),
-            _ => return Vec::new(),
+        let (Node::Variable { stored: element, .. } | Node::Run { scalar: element, .. }) = self.varying(id).node else {
+            return Vec::new();
         };
-        let count = (self.program.contents(ty).leaves / self.program.contents(element).leaves) as u32;
-        let each = |at: u32| {
-            let indices: Values = match vertex {
-                Some(vertex) if stride > 0 => {
-                    let start = self.with_number(BinaryOperator::Multiply, Type::UINT, vertex, stride);
-                    [self.with_number(BinaryOperator::Add, Type::UINT, start, at)].into_iter().collect()
-                }
-                _ => vertex.into_iter().chain([self.uint(at)]).collect(),
-            };
-            (self.b().access_chain(pointer, &indices), element)
+        let count = self.program.contents(ty).leaves / self.program.contents(element).leaves;
+        let each = |at| {
+            let index = self.uint(at as u32);
+            (self.element_pointer(id, vertex, index), element)
         };
-        (first..first + count).map(each).collect()
+        (0..count).map(each).collect()
     }
 
     /// Whether an option changes the built-in's value on its way in or out.

@@ -75,8 +75,7 @@ impl<'a> Lowerer<'_, 'a> {
         let (ty, inputs) = (if is_store { inputs[1].ty } else { call.result }, self.values(inputs));
         let layout = self.storage_layout(ty, None);
         let natural = self.program.footprint(ty).map_or(4, |(_, alignment)| alignment as u32);
-        let alignment =
-            alignment.first().map_or(natural, |alignment| self.constant_argument(alignment, "an alignment"));
+        let alignment = alignment.first().map_or(4, |alignment| self.constant_argument(alignment, "an alignment"));
         if !alignment.is_power_of_two() {
             return self.fail(call.result, "an alignment must be a power of two");
         }

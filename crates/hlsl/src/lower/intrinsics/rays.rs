@@ -24,6 +24,7 @@ impl<'a> Lowerer<'_, 'a> {
         }
         match action {
             RayAction::Trace => {
+                self.check_payload(arguments[7].ty);
                 let mut operands = self.ray_operands(&arguments[..7]);
                 self.with_payload(StorageClass::RayPayloadKHR, arguments[7], |lowerer, payload| {
                     operands.push(payload);

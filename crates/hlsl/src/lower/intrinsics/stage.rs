@@ -49,6 +49,9 @@ impl<'a> Lowerer<'_, 'a> {
                 self.convert(derivative, wide, result)
             }
             StageAction::Interpolate(op) => self.interpolate(op, call),
+            StageAction::AtVertex if self.parts(result).0 == Scalar::Bool => {
+                self.fail(result, "a `bool` input cannot be read at a vertex")
+            }
             StageAction::AtVertex => {
                 let operands = self.values(arguments);
                 self.b().at_vertex(operands[0], operands[1])

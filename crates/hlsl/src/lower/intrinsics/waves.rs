@@ -11,6 +11,10 @@ const BALLOT: Type = Type::vector(Scalar::Uint, 4);
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn wave(&mut self, action: WaveAction, call: Call<'a>) -> Value {
         let (operands, result) = (self.values(call.arguments), call.result);
+        self.entry.uses_quads |= matches!(
+            action,
+            WaveAction::QuadSwap(_) | WaveAction::QuadVote { .. } | WaveAction::Plain(Op::GroupNonUniformQuadBroadcast)
+        );
         match action {
             WaveAction::Plain(op) => {
                 self.by_rows(result, &operands, |lowerer, row, operands| lowerer.across(op, None, row, operands))

@@ -58,7 +58,8 @@ impl<'a> Lowerer<'_, 'a> {
         for (bound, chosen) in all.iter().zip(&mut chosen).filter(|(bound, chosen)| chosen.is_none() && !is_heap(bound))
         {
             let set = self.set_of(&bound.declared);
-            let binding = if options.shift_automatic { self.shift(bound.class, set) } else { 0 };
+            let binding =
+                if options.shift_automatic && bound.role != Role::Counter { self.shift(bound.class, set) } else { 0 };
             *chosen = Some(match options.globals.filter(|_| bound.role == Role::Globals) {
                 Some(globals) => Binding { binding: globals.binding + binding, ..globals },
                 None => taken.take_next(Binding { set, binding }, count(bound)),

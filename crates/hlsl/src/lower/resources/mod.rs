@@ -66,9 +66,8 @@ impl Descriptors {
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn declare_descriptors(&mut self, declared: Declared<'a>) -> Place {
         let innermost = self.program.types.innermost(declared.ty);
-        let is_sized_array = matches!(self.kind(declared.ty), TypeKind::Array(_, Some(_)));
         let resource = self.program.types.resource(innermost);
-        let is_flattened = resource.is_none() || (self.options.bindings.flatten_arrays && is_sized_array);
+        let is_flattened = self.is_split(declared.ty);
         if resource.is_none() && matches!(self.kind(declared.ty), TypeKind::Array(_, None)) {
             self.report(self.span, "an array of structs of resources needs a length");
         }
@@ -89,6 +88,13 @@ impl<'a> Lowerer<'_, 'a> {
         Place::Descriptors(group)
     }
 
+    /// Whether each element or field has a variable of its own.
+    fn is_split(&self, ty: Type) -> bool {
+        let is_sized_array = matches!(self.kind(ty), TypeKind::Array(_, Some(_)));
+        (is_sized_array && self.options.bindings.flatten_arrays)
+            || self.program.types.resource(self.program.types.innermost(ty)).is_none()
+    }
+
     fn add_bound(
         &mut self,
         declared: Declared<'a>,
@@ -107,11 +113,10 @@ impl<'a> Lowerer<'_, 'a> {
     /// How many resources the group's variable holds: `None` if it is no array, `Some(None)` if it has no length.
     fn descriptor_count(&self, group: Descriptors) -> Option<Option<u32>> {
         let Bound { declared, role, is_flattened, .. } = *self.bound(group);
-        match self.kind(declared.ty) {
+        let ty = if is_flattened { self.flattened_part(declared, group.offset).1.ty } else { declared.ty };
+        match self.kind(ty) {
             _ if matches!(role, Role::Heap { .. }) => Some(None),
-            TypeKind::Array(_, length) if !is_flattened => {
-                Some(length.map(|_| self.program.contents(declared.ty).leaves as u32))
-            }
+            TypeKind::Array(_, length) => Some(length.map(|_| self.program.contents(ty).leaves as u32)),
             _ => None,
         }
     }
@@ -171,6 +176,7 @@ impl<'a> Lowerer<'_, 'a> {
             let name = builtins::object_name(TypeKind::Resource(resource)).unwrap_or_default();
             let element = resource
                 .element()
+                .filter(|_| !declared.modifiers.contains(Modifiers::DEFAULT_ARGUMENTS))
                 .map_or(String::new(), |element| format!(":<{}>", self.program.describe(element, self.names)));
             self.reflect_type(variable, &(name.to_lowercase() + &element));
         }
@@ -206,9 +212,10 @@ impl<'a> Lowerer<'_, 'a> {
         let leaves = |ty| self.program.contents(ty).leaves as u32;
         loop {
             match self.kind(ty) {
-                TypeKind::Array(element, _) => {
-                    name += &format!("[{}]", offset / leaves(element));
-                    (offset, ty) = (offset % leaves(element), element);
+                TypeKind::Array(..) if self.is_split(ty) => {
+                    ty = self.program.types.innermost(ty);
+                    name += &format!("[{}]", offset / leaves(ty));
+                    offset %= leaves(ty);
                 }
                 TypeKind::Struct(id) => {
                     for field in &self.program[id].fields {
@@ -218,7 +225,7 @@ impl<'a> Lowerer<'_, 'a> {
                     }
                     name += &format!(".{}", self.text(declared.name.symbol));
                 }
-                _ => return (name, declared),
+                _ => return (name, Declared { ty, ..declared }),
             }
         }
     }
@@ -229,7 +236,7 @@ impl<'a> Lowerer<'_, 'a> {
             return variable;
         }
         let Bound { declared, role, class, .. } = *self.bound(group);
-        if declared.modifiers.contains(Modifiers::COHERENT) {
+        if declared.modifiers.contains(Modifiers::COHERENT) && role == Role::Declared {
             self.decorate(variable, Kind::Coherent);
         }
         let added = self.add_bound(
@@ -282,7 +289,7 @@ impl<'a> Lowerer<'_, 'a> {
 
     pub(super) fn descriptor_element(&mut self, group: Descriptors, ty: Type, index: Value) -> Place {
         let (element, length) = self.program.types.sequence(ty).expect("only arrays of resources are indexed");
-        if self.bound(group).is_flattened {
+        if self.bound(group).is_flattened && self.is_split(ty) {
             let Some(at) = self.module.bits(index).filter(|&at| at < length.unwrap_or(0).into()) else {
                 let whole = self.descriptor_value(group, ty);
                 return Place::Value(self.b().index(whole, index));

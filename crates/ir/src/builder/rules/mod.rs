@@ -58,8 +58,9 @@ impl Builder<'_> {
         }
         for index in operands[1..].iter().filter_map(|operand| operand.value()) {
             // One spelling for each constant index lets equal chains meet.
-            let index = match self.module.bits(index).map(i32::try_from) {
-                Some(Ok(bits)) => self.module.u32(bits as u32),
+            // That includes a negative one, which is out of range, and which SPIR-V does not let be written.
+            let index = match self.module.bits(index).map(u32::try_from) {
+                Some(Ok(bits)) => self.module.u32(bits),
                 _ => self.without_sign_cast(index),
             };
             merged.push(index.into());
