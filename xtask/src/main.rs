@@ -2,6 +2,7 @@
 
 mod bench;
 mod fuzz;
+mod hip_bench;
 mod parallel;
 mod pipeline;
 mod suite;
@@ -28,6 +29,8 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Time the shader compiler beside its peers
     Bench(bench::Options),
+    /// Time HIP builds beside clang's, and compare their device code
+    BenchHip(hip_bench::Options),
     /// Run the pipelines that arrive on standard input
     #[command(hide = true)]
     Worker { loader: Option<PathBuf> },
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
         Task::Setup => tools::Tools::install_all().map(|tools| println!("{}", tools.path().display())),
         Task::RunSuite(options) => suite::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::BenchHip(options) => hip_bench::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Worker { loader } => worker::serve(loader.as_deref()),
     };

@@ -50,8 +50,7 @@ pub fn diagnose(args: &[String]) -> Result<Vec<Finding>> {
     if let Ok(rocm) = session.rocm() {
         add("HIP runtime", true, rocm.runtime());
         add("CMake prefix", false, cmake::root(rocm));
-        let adaptations =
-            session.llvm().map(|llvm| headers::describe_adaptations(rocm, llvm.traits)).unwrap_or_default();
+        let adaptations = session.llvm().map(|llvm| headers::describe_adaptations(rocm, llvm)).unwrap_or_default();
         adaptations.into_iter().for_each(|text| add("adapted", false, Ok(text.to_owned())));
     }
     let cache = if cache_is_on()? {

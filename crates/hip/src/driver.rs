@@ -176,13 +176,13 @@ fn become_clang(session: &Session, flavor: Flavor) -> Result<()> {
     // C stays C, though the libraries of C++ are linked.
     let is_c =
         |path: &str| !options.has(Id::Language) && FileType::from_extension(files::extension(path)) == FileType::C;
-    let args = options.args.iter().filter(|arg| arg.route != Route::Ours).flat_map(|arg| match arg.id {
-        Id::Input if is_c(arg.value()) => words!["-x", "c", arg.value(), "-x", "none"],
-        _ => arg.words.clone(),
-    });
-    let mut args: Vec<String> = args.collect();
-    if args.ends_with(&words!["-x", "none"]) {
-        args.truncate(args.len() - 2);
+    let (mut args, mut says_c) = (Vec::new(), false);
+    for arg in options.args.iter().filter(|arg| arg.route != Route::Ours) {
+        if arg.id == Id::Input && is_c(arg.value()) != says_c {
+            says_c = !says_c;
+            args.extend(words!["-x", if says_c { "c" } else { "none" }]);
+        }
+        args.extend_from_slice(&arg.words);
     }
     let clang = &session.llvm()?.clang;
     Err(Error::io("run", clang)(Command::new(clang).arg("--driver-mode=g++").args(args).exec()))

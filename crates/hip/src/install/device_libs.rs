@@ -41,7 +41,7 @@ impl DeviceLibs {
             let debian = format!("{root}/{}/amdgcn/bitcode", multiarch_folder());
             std::iter::once(debian).chain(LAYOUTS.iter().flat_map(move |layout| files::matching(&root, layout)))
         };
-        let with_clang = format!("{}/../lib/clang/{}/lib/amdgcn/bitcode", llvm.bin, llvm.traits.major);
+        let with_clang = format!("{}/lib/amdgcn/bitcode", llvm.resource_folder());
         let folder = match named.is_empty() {
             true => Rocm::roots(options).flat_map(in_root).chain([with_clang]).find(has_libraries),
             false => named.iter().rev().find(|folder| has_libraries(folder)).cloned(),

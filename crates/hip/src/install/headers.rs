@@ -1,6 +1,6 @@
 //! The `-cc1` flags for HIP's headers, with what older headers need from a newer clang.
 
-use super::{Rocm, Traits, support_folder};
+use super::{Llvm, Rocm, support_folder};
 use crate::error::{Error, Result};
 use crate::files::{self, words};
 use crate::job::Cc1;
@@ -68,21 +68,23 @@ fn parallel_algorithms(options: &Options, rocm: &Rocm) -> Result<Vec<String>> {
     Ok([flags, words!["-include", "hipstdpar_lib.hpp"]].concat())
 }
 
-fn lacks_reciprocals(rocm: &Rocm) -> bool {
-    rocm.version < OWN_RECIPROCAL
+fn lacks_reciprocals(rocm: &Rocm, llvm: &Llvm) -> bool {
+    let clangs =
+        || std::fs::read_to_string(format!("{}/include/__clang_hip_libdevice_declares.h", llvm.resource_folder()));
+    rocm.version < OWN_RECIPROCAL && !clangs().is_ok_and(|text| text.contains("__llvm_amdgcn_rcp_f16"))
 }
 
-fn lacks_wave_size(rocm: &Rocm, traits: Traits) -> bool {
-    rocm.version < SELF_SUFFICIENT && traits.dropped_legacy
+fn lacks_wave_size(rocm: &Rocm, llvm: &Llvm) -> bool {
+    rocm.version < SELF_SUFFICIENT && llvm.traits.dropped_legacy
 }
 
 /// The flags that let `cc1` read these headers. `wave_size` is `None` for SPIR-V, where only the device knows.
-pub fn adapt(rocm: &Rocm, traits: Traits, wave_size: Option<u8>, cc1: &Cc1) -> Result<Vec<String>> {
+pub fn adapt(rocm: &Rocm, llvm: &Llvm, wave_size: Option<u8>, cc1: &Cc1) -> Result<Vec<String>> {
     let mut definitions = Vec::new();
-    if lacks_reciprocals(rocm) && cc1.values("-include").any(|name| name == RUNTIME_WRAPPER) {
+    if lacks_reciprocals(rocm, llvm) && cc1.values("-include").any(|name| name == RUNTIME_WRAPPER) {
         definitions.extend(RECIPROCALS.map(str::to_owned));
     }
-    if let Some(size) = wave_size.filter(|_| lacks_wave_size(rocm, traits)) {
+    if let Some(size) = wave_size.filter(|_| lacks_wave_size(rocm, llvm)) {
         definitions.extend(["", "__"].map(|end| format!("{WAVE_MACRO}{end}={size}")));
     }
     // The user may have made up for it already.
@@ -94,10 +96,10 @@ pub fn adapt(rocm: &Rocm, traits: Traits, wave_size: Option<u8>, cc1: &Cc1) -> R
     Ok(flags.chain(if asks_device { ask_device_for_warp_size(rocm)? } else { Vec::new() }).collect())
 }
 
-pub fn describe_adaptations(rocm: &Rocm, traits: Traits) -> Vec<&'static str> {
+pub fn describe_adaptations(rocm: &Rocm, llvm: &Llvm) -> Vec<&'static str> {
     let all = [
-        (lacks_wave_size(rocm, traits), "__AMDGCN_WAVEFRONT_SIZE is defined for each pass, as these headers need it"),
-        (lacks_reciprocals(rocm), "the reciprocals that hip_fp16.h calls are defined as clang's built-in"),
+        (lacks_wave_size(rocm, llvm), "__AMDGCN_WAVEFRONT_SIZE is defined for each pass, as these headers need it"),
+        (lacks_reciprocals(rocm, llvm), "the reciprocals that hip_fp16.h calls are defined as clang's built-in"),
     ];
     all.into_iter().filter(|row| row.0).map(|row| row.1).collect()
 }

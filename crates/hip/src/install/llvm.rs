@@ -135,6 +135,11 @@ impl Llvm {
         Ok(Llvm { clang, reason, banner, default_triple, bin, traits, identity: OnceLock::new() })
     }
 
+    /// Where clang keeps its own headers and libraries.
+    pub fn resource_folder(&self) -> String {
+        format!("{}/../lib/clang/{}", self.bin, self.traits.major)
+    }
+
     /// A tool from beside clang, or else from the PATH.
     pub fn tool(&self, name: &str) -> Option<String> {
         let versioned = VERSIONS.iter().rev().map(|traits| format!("{name}-{}", traits.major));

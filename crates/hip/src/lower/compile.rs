@@ -242,7 +242,7 @@ impl Lowerer<'_> {
                 .into_iter()
                 .max(),
         };
-        let adaptations = headers::adapt(rocm, self.llvm.traits, wave_size, cc1)?;
+        let adaptations = headers::adapt(rocm, self.llvm, wave_size, cc1)?;
         cc1.flags.extend(adaptations);
         Ok(())
     }

@@ -6,7 +6,7 @@ use crate::files::{self, words};
 use crate::install::Llvm;
 use crate::job::{Invocation, Job, Step};
 use crate::options::{Id, Options, Route};
-use crate::plan::{Binding, Temporaries};
+use crate::plan::{Binding, Kind, Temporaries};
 use crate::tools::{Tool, linker_files};
 
 /// The compiler flags that the linker wrapper passes on to device links, by prefix.
@@ -95,7 +95,13 @@ impl Lowerer<'_> {
         args.extend(words!["-o", binding.outputs[0].path]);
         let answer = probe::ask(self.session, &args)?;
         self.warnings += &answer.warnings;
-        answer.link()
+        let mut linker = answer.link()?;
+        let links_devices = self.request.rdc || binding.kind == Kind::LinkerWrapper;
+        if links_devices && linker.args.iter().any(|arg| arg == "--gc-sections") {
+            // Nothing but its bounds refers to the new driver's list of kernels, and for lld that does not keep it.
+            linker.args.extend(words!["-z", "nostart-stop-gc"]);
+        }
+        Ok(linker)
     }
 
     fn runtime_flags(&self) -> Result<Vec<String>> {

@@ -33,6 +33,7 @@ const ENVIRONMENT: &[&str] = &[
     "PWD",
     "RC_DEBUG_OPTIONS",
     "SDKROOT",
+    "SOURCE_DATE_EPOCH",
     "VCToolsInstallDir",
 ];
 

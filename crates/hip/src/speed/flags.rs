@@ -2,6 +2,7 @@
 
 use spirefly_jobs::cache::Digest;
 
+use super::checkout::Checkout;
 use crate::error::Result;
 use crate::files;
 use crate::job::Cc1;
@@ -109,9 +110,11 @@ pub fn has_side_effects(args: &[String]) -> bool {
 /// Why a compile must be left as it is.
 pub fn obstacle(session: &Session, cc1: &Cc1) -> Option<String> {
     let flag = cc1.flag_like(SIDE_EFFECTS).or(cc1.flag_like(UNSEEN_INPUTS));
-    let is_odd_folder =
-        |flag: &&String| flag.ends_with(".hmap") || flag.starts_with('=') || matches!(flag.as_str(), "-v" | "-plugin");
-    if let Some(flag) = flag.or(cc1.flags.iter().find(is_odd_folder).map(String::as_str)) {
+    let is_odd = |flag: &&String| {
+        let is_joined = ["-include", "--include", "-imacros"].iter().any(|name| flag.starts_with(name) && flag != name);
+        is_joined || flag.ends_with(".hmap") || flag.starts_with('=') || matches!(flag.as_str(), "-v" | "-plugin")
+    };
+    if let Some(flag) = flag.or(cc1.flags.iter().find(is_odd).map(String::as_str)) {
         return Some(format!("of {flag}"));
     }
     let is_compile = cc1.language == FileType::Hip && !matches!(cc1.output.as_str(), "" | "-") && cc1.action[0] != "-E";
@@ -155,13 +158,17 @@ pub fn named_files(cc1: &Cc1) -> Vec<&str> {
 }
 
 /// Covers all that is known of a compile before it runs, but not where its outputs go.
-pub fn result_key(session: &Session, cc1: &Cc1) -> Result<Digest> {
-    let key = session.llvm()?.key("compile", &cc1.clang).with_all(&portable(cc1.clone()).flags).with_all(&cc1.action);
+pub fn result_key(session: &Session, cc1: &Cc1, checkout: &Checkout) -> Result<Digest> {
+    let key = session
+        .llvm()?
+        .key("compile", &cc1.clang)
+        .with_all(checkout.hide_in_flags(&portable(cc1.clone()).flags))
+        .with_all(&cc1.action);
     let key = match &cc1.embed {
         Some(embed) => key.with(embed.section()).with(files::read(&embed.path)?),
         None => key,
     };
     // The folder in the debug info may have been mapped to another, so the true one counts as well.
     let folder = cc1.flag_like(SHOW_FOLDER).and(std::env::current_dir().ok()).map(files::text);
-    Ok(key.with(&cc1.source).with(folder.unwrap_or_default()).finish())
+    Ok(key.with(checkout.hide(&cc1.source)).with(checkout.hide(&folder.unwrap_or_default())).finish())
 }

@@ -96,7 +96,9 @@ impl FrontEnd {
         let observed = [vec![&source], own.clone()].concat();
         let manifest =
             session.trace.span("observing", || lookups::observe(session, cc1, &observed, began)).map(|mut manifest| {
-                manifest.absorb(&layer.manifest, |path| aliases.respell_path(path));
+                let mut inherited = layer.manifest.clone();
+                inherited.respell(|path| aliases.respell_path(path));
+                manifest.absorb(inherited);
                 manifest
             });
         let headers = std::iter::once(&source).chain(&inherited).chain(own).cloned().collect();

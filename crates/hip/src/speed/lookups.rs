@@ -98,7 +98,8 @@ pub fn observe(session: &Session, cc1: &Cc1, headers: &[&String], began: SystemT
     let mut observer = Observer::new(&session.disk, began);
     let (mut names, mut places, mut computing) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
 
-    let definitions: String = cc1.values("-D").map(|it| format!("#define {}\n", it.replacen('=', " ", 1))).collect();
+    let definitions = cc1.values("-D").chain(cc1.flags.iter().filter_map(|flag| flag.strip_prefix("-D")));
+    let definitions: String = definitions.map(|it| format!("#define {}\n", it.replacen('=', " ", 1))).collect();
     let forced =
         ["-include", "-imacros"].iter().flat_map(|flag| cc1.values(flag)).map(|name| format!("#include \"{name}\"\n"));
     let command_line = Ok(("the command line", (definitions + &forced.collect::<String>()).into_bytes()));

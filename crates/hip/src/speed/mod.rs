@@ -1,5 +1,6 @@
 //! The speed-ups. None may change the device code or serve a stale result, so any doubt means the plain compile.
 
+mod checkout;
 mod flags;
 mod front_end;
 mod lookups;
@@ -15,6 +16,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Digest, Key, Store};
 
+use self::checkout::Checkout;
 use self::front_end::FrontEnd;
 use self::lookups::SearchPath;
 pub use self::overlap::overlap_host_passes;
@@ -61,35 +63,41 @@ pub fn compile(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> 
             return run_plain(session, cc1, report);
         }
     };
-    let search_path = SearchPath::of(cc1);
-    let write_depfile = |paths: &[String]| {
+    let write_depfile = |paths: &mut dyn Iterator<Item = &str>| {
         let Some(wanted) = &cc1.depfile else { return Ok(()) };
-        let paths = paths.iter().filter(|path| wanted.system_headers || !search_path.is_system(path)).cloned();
+        let search_path = SearchPath::of(cc1);
+        let paths = paths.filter(|path| wanted.system_headers || !search_path.is_system(path)).map(str::to_owned);
         session.write(&wanted.path, depfile::rule("pass", &paths.collect::<Vec<_>>()).as_bytes())
     };
 
-    let key = flags::result_key(session, cc1)?;
-    let miss = match store.look_up::<(Outcome, String)>(key, &session.disk) {
-        _ if !session.allows(SpeedUp::Reuse) => "reuse is off".to_owned(),
-        Ok((_, (outcome, headers))) if outcome.replay(session, store, &cc1.output, report)? => {
-            report.reasons.push("hit".to_owned());
-            return write_depfile(&headers.split('\0').map(str::to_owned).collect::<Vec<_>>());
-        }
-        Ok(_) => "its output has left the cache".to_owned(),
-        Err(miss) => miss.to_string(),
-    };
+    let checkouts: Vec<Checkout> = Checkout::of(cc1).into_iter().chain([Checkout::default()]).collect();
+    let mut miss = "reuse is off".to_owned();
+    for checkout in checkouts.iter().filter(|_| session.allows(SpeedUp::Reuse)) {
+        let key = flags::result_key(session, cc1, checkout)?;
+        miss = match store.look_up_respelled::<(Outcome, String)>(key, &session.disk, |path| checkout.show(path)) {
+            Ok((_, (outcome, headers))) if outcome.replay(session, store, &cc1.output, report)? => {
+                report.reasons.push("hit".to_owned());
+                return write_depfile(&mut checkout.show(&headers).split('\0'));
+            }
+            Ok(_) => "its output has left the cache".to_owned(),
+            Err(miss) => miss.to_string(),
+        };
+    }
     report.reasons.push(format!("ran, since {miss}"));
     session.misses.fetch_add(1, Ordering::Relaxed);
     session.disk.wait_until_settled(&cc1.source);
 
-    let (output, front_end) = compile_anew(session, store, cc1, &search_path, report)?;
+    let (output, front_end) = compile_anew(session, store, cc1, report)?;
     session.write(&cc1.output, &output)?;
-    write_depfile(&front_end.headers)?;
+    write_depfile(&mut front_end.headers.iter().map(String::as_str))?;
     report.stderr += &front_end.stderr;
-    match &front_end.manifest {
-        Ok(manifest) => {
-            if let Some(outcome) = Outcome::save(store, &output, &front_end.stderr) {
-                store.remember(key, manifest, &(outcome, front_end.headers.join("\0")));
+    match front_end.manifest {
+        Ok(mut manifest) => {
+            let checkout = checkouts.iter().find(|checkout| checkout.can_share(&front_end.headers, &front_end.stderr));
+            if let Some((checkout, outcome)) = checkout.zip(Outcome::save(store, &output, &front_end.stderr)) {
+                manifest.respell(|path| checkout.hide(path));
+                let headers = checkout.hide(&front_end.headers.join("\0"));
+                store.remember(flags::result_key(session, cc1, checkout)?, &manifest, &(outcome, headers));
             }
         }
         Err(doubt) => report.reasons.push(format!("not remembered, since {doubt}")),
@@ -98,15 +106,9 @@ pub fn compile(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> 
 }
 
 /// Where it pays, the front end stops at bitcode, and the back end runs only on bitcode that it has not seen.
-fn compile_anew(
-    session: &Session,
-    store: &Store,
-    cc1: &Cc1,
-    search_path: &SearchPath,
-    report: &mut Report,
-) -> Result<(Vec<u8>, FrontEnd)> {
+fn compile_anew(session: &Session, store: &Store, cc1: &Cc1, report: &mut Report) -> Result<(Vec<u8>, FrontEnd)> {
     let output = session.temporaries.name("output", "o");
-    let pays = || !cc1.side.is_device() || lookups::has_much_device_code(&cc1.source, search_path);
+    let pays = || !cc1.side.is_device() || lookups::has_much_device_code(&cc1.source, &SearchPath::of(cc1));
     if session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays() {
         let bitcode = session.temporaries.name("front-end", "bc");
         let action = words!["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];

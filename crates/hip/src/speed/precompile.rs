@@ -140,13 +140,18 @@ impl<'a> Precompiler<'a> {
 
     /// Counts what a compile on `base` has parsed: `headers` are those that it read itself, in order.
     pub fn note_parsed(&self, base: Option<&Layer>, headers: &[&String]) {
-        let mut starts = Vec::new();
+        let (mut starts, mut nested) = (Vec::new(), Vec::new());
         for (index, item) in self.prefix.items.iter().enumerate().skip(base.map_or(0, |base| base.level)) {
             let name = self.prefix.aliases.respell_path(item.name());
             let is_it =
                 |path: &&&String| ***path == name || path.strip_suffix(&name).is_some_and(|it| it.ends_with('/'));
             let from = starts.last().map_or(0, |&(_, start)| start + 1);
-            starts.extend(headers[from..].iter().position(|path| is_it(&path)).map(|at| (index + 1, from + at)));
+            // One that an earlier include brought in marks no boundary.
+            if let Some(at) = headers[from..].iter().position(|path| is_it(&path)).filter(|_| !nested.contains(&name)) {
+                let mentions = scan::scan(&std::fs::read(headers[from + at]).unwrap_or_default());
+                nested.extend([mentions.quoted, mentions.angled].concat());
+                starts.push((index + 1, from + at));
+            }
         }
         let sizes: Vec<i64> =
             headers.iter().map(|path| std::fs::metadata(path).map_or(0, |it| it.len() as i64)).collect();
@@ -256,7 +261,7 @@ impl<'a> Precompiler<'a> {
 
         let bytes = files::read(&cc1.output).map_err(|error| error.to_string())?;
         layer.files.push([source, self.store.put_file(&bytes).ok_or("the cache cannot be written")?]);
-        layer.manifest.absorb(&manifest, str::to_owned);
+        layer.manifest.absorb(manifest);
         layer.headers.extend(new.into_iter().cloned().collect::<Vec<_>>());
         layer.stderr += &printed.stderr;
         Ok(Layer { level, ..layer })

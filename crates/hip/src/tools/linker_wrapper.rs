@@ -54,10 +54,6 @@ pub fn run(session: &Session, args: &[String], report: &mut Report) -> Result<()
             // After the start-up files, and before the libraries that it needs.
             let at = linker_args.iter().position(|arg| arg.starts_with("-l")).unwrap_or(linker_args.len());
             linker_args.insert(at, object.clone());
-            if linker_args.iter().any(|arg| arg == "--gc-sections") {
-                // Nothing but its bounds refers to the list of kernels, and for lld that does not keep it.
-                linker_args.extend(words!["-z", "nostart-stop-gc"]);
-            }
         }
         let link = Invocation { program: arguments.required("linker-path")?.to_owned(), args: linker_args };
         jobs.push(Job::new("host link".to_owned(), Step::Staged(link), words![object], &output));

@@ -165,10 +165,15 @@ impl Manifest {
         Ok(())
     }
 
-    /// Adds the facts of a job whose result this one used, with its paths respelled.
-    pub fn absorb(&mut self, other: &Manifest, respell: impl Fn(&str) -> String) {
-        self.read.extend(other.read.iter().map(|(path, content)| (respell(path), content.clone())));
-        self.searched.extend(other.searched.iter().map(|(path, names)| (respell(path), names.clone())));
+    /// Adds the facts of a job whose result this one used.
+    pub fn absorb(&mut self, other: Manifest) {
+        self.read.extend(other.read);
+        self.searched.extend(other.searched);
+    }
+
+    pub fn respell(&mut self, respell: impl Fn(&str) -> String) {
+        let paths = self.read.iter_mut().map(|row| &mut row.0).chain(self.searched.iter_mut().map(|row| &mut row.0));
+        paths.for_each(|path| *path = respell(path));
     }
 }
 

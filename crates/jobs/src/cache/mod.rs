@@ -37,9 +37,20 @@ impl std::fmt::Display for Miss {
 impl Store {
     /// The newest entry whose manifest holds.
     pub fn look_up<T: DeserializeOwned>(&self, key: Digest, disk: &Disk) -> Result<(Manifest, T), Miss> {
+        self.look_up_respelled(key, disk, str::to_owned)
+    }
+
+    /// As `look_up`, for manifests whose paths must first be rewritten for this place.
+    pub fn look_up_respelled<T: DeserializeOwned>(
+        &self,
+        key: Digest,
+        disk: &Disk,
+        respell: impl Fn(&str) -> String,
+    ) -> Result<(Manifest, T), Miss> {
         let mut miss = Miss::Unknown;
         for entry in self.get::<Vec<ByteString>>(key).unwrap_or_default() {
-            let Ok((manifest, rest)) = postcard::take_from_bytes::<Manifest>(entry.as_ref()) else { continue };
+            let Ok((mut manifest, rest)) = postcard::take_from_bytes::<Manifest>(entry.as_ref()) else { continue };
+            manifest.respell(&respell);
             match manifest.check(disk) {
                 Ok(()) => return postcard::from_bytes(rest).map(|value| (manifest, value)).map_err(|_| miss),
                 Err(change) if matches!(miss, Miss::Unknown) => miss = Miss::Changed(change),

@@ -1,0 +1,92 @@
+//! Bad input and bad days.
+
+use std::time::Duration;
+
+use crate::project::{KERNEL, Project, assert_has};
+
+#[test]
+fn mistakes_are_named() {
+    let project = Project::new(&[("a.hip", KERNEL), ("bad.o", "__CLANG_OFFLOAD_BUNDLE__\x7f\0\0\0\0\0\0\0")]);
+    for (flags, message) in [
+        ("a.hip --offload-arch=gfx90z", "did you mean 'gfx900'?"),
+        ("a.hip --offload-arch=gfx90a,gfx90a:xnack+", "invalid offload arch combinations"),
+        ("gone.hip", "no such file or directory: 'gone.hip'"),
+        ("a.hip -c -fno-such-flag", "spirefly: error: unknown argument: '-fno-such-flag'"),
+        ("a.hip -c -o ./a.hip", "the output './a.hip' is also an input"),
+        ("a.hip -c -o nowhere/a.o", "cannot write 'nowhere/a.o'"),
+        ("a.hip -c -o /dev/full", "No space left"),
+        ("a.hip --offload-jobs=0", "invalid value '0' for --offload-jobs="),
+        ("a.hip --rocm-path=nowhere --offload-inc", "HIP's headers in 'nowhere'; install it with `sudo apt install"),
+        ("--hip-link -fgpu-rdc bad.o", "'bad.o': the offload bundle is cut short or damaged"),
+        ("a.hip -o", "argument to '-o' is missing"),
+    ] {
+        assert_has(&project.error(&format!("$SF $BARE {flags}")), &[message]);
+    }
+    assert_eq!(project.text("a.hip"), KERNEL);
+    assert_has(&project.error("SPIREFLY_CLANG=true $SF a.hip"), &["is not a clang from LLVM 19 to 23"]);
+    assert_eq!(project.ok("ls -A tmp"), "");
+}
+
+#[test]
+fn a_failed_build_leaves_no_output_to_trust() {
+    let project = Project::new(&[("a.hip", KERNEL)]);
+    project.ok("$SF $BARE -c a.hip -MD --offload-arch=gfx90a,gfx1030");
+    project.write("a.hip", "#ifdef __gfx1030__\n#error broken\n#endif\n");
+    assert_has(&project.error("$SF $BARE -c a.hip -MD --offload-arch=gfx90a,gfx1030"), &["a.hip:2:2: error: broken"]);
+    assert!(!project.path("a.o").exists() && !project.path("a.d").exists());
+}
+
+/// A project whose host linker is a script.
+fn with_linker(script: &str) -> Project {
+    let project = Project::new(&[("a.hip", KERNEL)]);
+    project.write_script("linker", script);
+    project
+}
+
+const LINK: &str = "exec $SF $BARE a.hip --ld-path=$PWD/linker -o app";
+
+#[test]
+fn a_tool_that_crashes_is_named_and_its_partial_output_removed() {
+    let project = with_linker(r#"while [ "$1" != -o ]; do shift; done; echo partial > "$2"; kill -SEGV $$"#);
+    assert_has(&project.error(LINK), &["linker failed (signal: 11"]);
+    assert_eq!(project.ok("ls -A tmp; find . -maxdepth 1 -name app -o -name '.tmp*'"), "");
+}
+
+#[test]
+fn a_signal_leaves_no_process_and_no_file() {
+    use std::os::unix::process::ExitStatusExt;
+    for (signal, number) in [("INT", 2), ("TERM", 15), ("KILL", 9)] {
+        let project = with_linker("echo $$ > pid.new; mv pid.new pid; exec sleep 600");
+        let mut child = project.command(LINK).spawn().unwrap();
+        while !project.path("pid").exists() {
+            assert!(child.try_wait().unwrap().is_none());
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        project.ok(&format!("kill -{signal} {}", child.id()));
+        assert_eq!(child.wait().unwrap().signal(), Some(number));
+        project.ok("timeout 60 bash -c 'while grep -qs \"^State:.[^Z]\" /proc/$(cat pid)/status; do sleep 0.01; done'; test ! -e app");
+        assert!(signal == "KILL" || project.ok("ls -A tmp").is_empty());
+    }
+}
+
+#[test]
+fn the_number_of_processes_is_bounded() {
+    let project = Project::new(&[("a.hip", KERNEL), ("b.hip", KERNEL)]);
+    // Each device link counts those that run at its start, and stays long enough to be seen.
+    project.ok("llvm=$(dirname $(dirname $(realpath $(which clang-22)))); mkdir -p llvm/bin running
+                cp $llvm/bin/clang llvm/bin; ln -s $llvm/lib llvm");
+    project.write_script(
+        "llvm/bin/lld",
+        "touch running/$$; ls running | wc -l >> counts; sleep 0.15; rm running/$$; exec lld-22 \"$@\"",
+    );
+    let build = "$SF $BARE -c --offload-arch=gfx900,gfx906,gfx908,gfx90a";
+    project
+        .write("Makefile", format!("all:\n\t+{} a.hip --offload-jobs=8\n", build.replace("$SF $BARE", "$$SF $$BARE")));
+    let most = |line: &str| {
+        let printed = project.ok(&format!("export SPIREFLY_CACHE=off SPIREFLY_CLANG=$PWD/llvm/bin/clang; rm -f counts; {line}; sort -n counts | tail -1"));
+        printed.trim().parse::<usize>().unwrap()
+    };
+    assert_eq!(most(&format!("{build} a.hip --offload-jobs=1")), 1);
+    assert!(most("make -s -j2") <= 2);
+    assert_eq!(most(&format!("taskset -c 0 {build} a.hip & taskset -c 0 {build} b.hip; wait")), 1);
+}

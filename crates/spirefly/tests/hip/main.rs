@@ -1,0 +1,10 @@
+//! The HIP driver, run as a user would run it, with the real clang 22, lld and HIP headers.
+
+mod builds;
+mod cache;
+mod cmake;
+mod commands;
+mod containers;
+mod failures;
+mod precompiled;
+mod project;

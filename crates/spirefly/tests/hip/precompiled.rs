@@ -1,0 +1,86 @@
+//! Precompiled headers change nothing but the time.
+
+use crate::project::{KERNEL, Project, assert_has, assert_lacks, example};
+
+/// Enough text for a header to be worth precompiling.
+fn large(header: &str) -> String {
+    format!("{header}\n{}", "// Padding to make it weigh as much as a real header.\n".repeat(22_000))
+}
+
+/// Builds two files that start alike, checks the second against a plain build, and gives its explanation.
+#[track_caller]
+fn second_build(header: &str, body: &str, flags: &str) -> String {
+    let start = "// A comment.\n\n#include \"shared.h\"\n";
+    let project = Project::new(&[
+        ("include/shared.h", &large(header)),
+        ("one/a.hip", start),
+        ("two/a.hip", &format!("/* Another\n   comment. */\n{start}{body}")),
+    ]);
+    let build =
+        format!("$SF -nogpuinc -nogpulib -include $(dirname $PWD)/bare.h -I../include a.hip -c -MD -MT a {flags}");
+    project.ok(&format!("cd one; {build}"));
+    let fast = project.run(&format!("cd two; {build} --explain -o fast.o"));
+    let plain = project.run(&format!("cd two; SPIREFLY_CACHE=off {build} -o plain.o"));
+    let (explanation, messages): (Vec<&str>, Vec<&str>) =
+        fast.stderr.split_inclusive('\n').partition(|line| line.starts_with("spirefly: "));
+    assert_eq!((fast.status, messages.concat()), (plain.status, plain.stderr));
+    if plain.status == Some(0) {
+        assert!(project.read("two/fast.o") == project.read("two/plain.o"), "{}", explanation.concat());
+        assert_eq!(project.text("two/fast.d"), project.text("two/plain.d"));
+    }
+    explanation.concat()
+}
+
+const USED: [&str; 2] = [
+    "gfx906 compile of a.hip: used a precompiled header of 2 leading includes",
+    "host compile of a.hip: used a precompiled header of 2 leading includes",
+];
+
+#[test]
+fn counters_pragmas_paths_and_unguarded_headers_come_out_the_same() {
+    let header = "constexpr int first = __COUNTER__;\nstruct Unguarded {};\n#pragma pack(1)
+                  #pragma clang diagnostic ignored \"-Wunused-variable\"
+                  template <class T> __device__ const char* place() { return T() ? __FILE__ : __builtin_FILE(); }";
+    let body = "struct Packed { char c; int i; };
+                __global__ void k(long* p) { int unused; p[0] = __COUNTER__ + sizeof(Packed) + __LINE__; p[1] = (long)place<int>(); }";
+    for level in ["-O0", "-O2"] {
+        assert_has(&second_build(header, body, &format!("-Wall -Wno-pragma-pack {level}")), &USED);
+    }
+}
+
+#[test]
+fn messages_come_out_the_same() {
+    let header = "#warning in the header\n[[deprecated]] inline int old() { return 0; }";
+    assert_has(&second_build(header, "int f() { return old(); }", ""), &USED);
+    assert_has(&second_build(header, "int f() { return old(1); }", ""), &["it failed on one"]);
+}
+
+#[test]
+fn what_a_precompiled_header_would_lose_keeps_it_from_being_used() {
+    let used_by_host = "static __device__ int flag;\ninline void* address() { return &flag; }";
+    let out_of_order = "namespace n { __global__ void one() {} }\n__global__ void two() {}";
+    let initialized = "int next();\nnamespace n { int one = next(); }\nint two = next();";
+    for (header, body) in
+        [(used_by_host, "void* f() { return address(); }"), (out_of_order, KERNEL), (initialized, KERNEL)]
+    {
+        assert_has(&second_build(header, body, "-O2"), &["whose order or use it would lose"]);
+    }
+    assert_has(
+        &second_build("#pragma GCC visibility push(hidden)", "void f() {}", ""),
+        &["a header has GCC visibility"],
+    );
+}
+
+#[test]
+fn real_headers_give_the_same_device_code_unoptimized_too() {
+    let project = Project::new(&[]);
+    let build = "$SF --offload-device-only --offload-arch=gfx90a --explain";
+    let (first, second) = (example("saxpy.hip"), example("norm.hip"));
+    for level in ["-O0", "-O3"] {
+        let printed =
+            project.ok(&format!("{build} {level} {first} -o a 2> /dev/null; {build} {level} {second} -o fast"));
+        assert_has(&printed, &["used a precompiled header of", "leading include"]);
+        assert_lacks(&printed, &["ran again"]);
+        project.ok(&format!("SPIREFLY_CACHE=off {build} {level} {second} -o plain; cmp fast plain"));
+    }
+}

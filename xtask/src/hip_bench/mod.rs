@@ -1,0 +1,160 @@
+//! Times HIP builds beside clang's, and checks that the device code is the same.
+
+mod build;
+mod compare;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use self::build::{Bench, Compiler, Cost, Source};
+use crate::{parallel, tools};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// HIP files of ordinary weight [default: examples/hip]
+    files: Vec<PathBuf>,
+    /// Template-heavy files
+    #[arg(long, num_args = 1..)]
+    heavy: Vec<PathBuf>,
+    /// Flags for every compile
+    #[arg(long, default_value = "-O3 -std=c++17", allow_hyphen_values = true)]
+    flags: String,
+    /// More flags for the template-heavy files
+    #[arg(long, default_value = "", allow_hyphen_values = true)]
+    heavy_flags: String,
+    /// Four processors, and a fifth to add
+    #[arg(long, default_value = "gfx906,gfx908,gfx90a,gfx1030,gfx900", value_delimiter = ',')]
+    processors: Vec<String>,
+    /// How many files are compiled at once
+    #[arg(short, long, default_value_t = parallel::cores())]
+    jobs: usize,
+    /// How often the single-file rows run; the median counts
+    #[arg(long, default_value_t = 5)]
+    rounds: usize,
+    /// Only the rows whose names contain one of these
+    #[arg(long, num_args = 1..)]
+    only: Vec<String>,
+    /// The clang to compare with, which spirefly runs too
+    #[arg(long, default_value = "clang++-22")]
+    clang: String,
+    /// The spirefly to time [default: a release build]
+    #[arg(long)]
+    compiler: Option<PathBuf>,
+}
+
+/// The peer's cost, ours, and how many pieces of device code were compared.
+type Row = (Cost, Cost, usize);
+
+pub fn run(options: &Options) -> Result<()> {
+    ensure!(options.processors.len() >= 2, "name at least two processors");
+    let ours = options.compiler.clone().map_or_else(|| tools::build_compiler("release"), Ok)?;
+    let bench = Bench::new(std::path::absolute(ours)?, which::which(&options.clang)?, options.jobs)?;
+    let shipped = std::fs::read_dir(tools::root().join("examples/hip"))?.flatten().map(|entry| entry.path());
+    let shipped: Vec<PathBuf> = shipped.filter(|path| path.extension().is_some_and(|it| it == "hip")).collect();
+    let light = bench.copy(if options.files.is_empty() { &shipped } else { &options.files }, &options.flags)?;
+    let heavy = bench.copy(&options.heavy, &format!("{} {}", options.flags, options.heavy_flags))?;
+    let debug: Vec<Source> = light.iter().map(|source| source.with_flag("-g")).collect();
+    let (all, usual) = (&options.processors[..], &options.processors[..options.processors.len() - 1]);
+    let rows = Rows { bench: &bench, usual, rounds: options.rounds };
+
+    println!(
+        "{} ordinary and {} template-heavy files, -j{}, {}\n",
+        light.len(),
+        heavy.len(),
+        options.jobs,
+        usual.join(" ")
+    );
+    println!("| workload | peer, wall | peer, CPU | spirefly, wall | spirefly, CPU | speed-up | same device code |");
+    println!("| --- | --: | --: | --: | --: | --: | --: |");
+    let row = |name: &str, sources: &[Source], measure: &dyn Fn() -> Result<Row>| -> Result<()> {
+        if !sources.is_empty() && (options.only.is_empty() || options.only.iter().any(|part| name.contains(part))) {
+            let (peer, ours, compared) = measure()?;
+            let times = [peer.wall, peer.cpu, ours.wall, ours.cpu].map(|seconds| format!("{seconds:.3} s")).join(" | ");
+            println!("| {name} | {times} | {:.2}x | {compared} |", peer.wall / ours.wall);
+        }
+        Ok(())
+    };
+    row("ordinary files, empty cache", &light, &|| rows.cold(&light))?;
+    row("nothing changed, against ccache's hits", &light, &|| rows.unchanged(&light))?;
+    row("a fifth processor added", &light, &|| rows.warm(&light).and_then(|()| rows.both(&light, all)))?;
+    row("one kernel edited", &light, &|| rows.edited(&light, Source::edit_kernel))?;
+    row("ordinary files with -g, empty cache", &debug, &|| rows.cold(&debug))?;
+    row("one file seen once, on one core", &light, &|| rows.seen_once(&light))?;
+    row("template-heavy files, empty cache", &heavy, &|| rows.cold(&heavy))?;
+    row("host code edited in a template-heavy file", &heavy, &|| rows.edited(&heavy[..1], Source::edit_host))
+}
+
+struct Rows<'a> {
+    bench: &'a Bench,
+    usual: &'a [String],
+    rounds: usize,
+}
+
+fn median(mut costs: Vec<Cost>) -> Cost {
+    costs.sort_by(|one, other| one.wall.total_cmp(&other.wall));
+    costs[costs.len() / 2]
+}
+
+fn median_row(rows: Vec<Row>) -> Row {
+    let compared = rows.iter().map(|row| row.2).sum();
+    (median(rows.iter().map(|row| row.0).collect()), median(rows.iter().map(|row| row.1).collect()), compared)
+}
+
+impl Rows<'_> {
+    fn both(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
+        let peer = self.bench.build(Compiler::Clang, sources, processors)?;
+        let ours = self.bench.build(Compiler::Ours, sources, processors)?;
+        Ok((peer, ours, compare::same_device_code(sources)?))
+    }
+
+    fn cold(&self, sources: &[Source]) -> Result<Row> {
+        self.bench.empty_cache()?;
+        self.both(sources, self.usual)
+    }
+
+    /// Leaves the cache as one build does, if an earlier row has not.
+    fn warm(&self, sources: &[Source]) -> Result<()> {
+        self.bench.build(Compiler::Ours, sources, self.usual).map(drop)
+    }
+
+    fn unchanged(&self, sources: &[Source]) -> Result<Row> {
+        // ccache refuses the flags that give each processor its wave size. With fewer it only has less to copy.
+        let ccache = || self.bench.build(Compiler::Ccache, sources, &self.usual[..1]);
+        self.warm(sources)?;
+        ccache()?;
+        let rounds =
+            (0..self.rounds).map(|_| Ok((ccache()?, self.bench.build(Compiler::Ours, sources, self.usual)?, 0)));
+        let row = median_row(rounds.collect::<Result<_>>()?);
+        ensure!(self.bench.ccache_hits()? >= self.rounds * sources.len(), "ccache did not hit every time");
+        Ok(row)
+    }
+
+    /// Edits each of several files once after a whole build, or one file several times.
+    fn edited(&self, sources: &[Source], edit: fn(&Source, usize) -> Result<bool>) -> Result<Row> {
+        self.warm(sources)?;
+        let (mut rows, spread) = (Vec::new(), sources.len().div_ceil(self.rounds));
+        for (round, source) in sources.iter().cycle().step_by(spread).take(2 * self.rounds).enumerate() {
+            if rows.len() < self.rounds && edit(source, round)? {
+                let one = std::slice::from_ref(source);
+                // Only clang's new driver can use a second core for one file.
+                let parallel = self.bench.build(Compiler::ParallelClang, one, self.usual)?;
+                let (classic, ours, compared) = self.both(one, self.usual)?;
+                rows.push((if parallel.wall < classic.wall { parallel } else { classic }, ours, compared));
+            }
+        }
+        ensure!(!rows.is_empty(), "no file has a kernel to edit");
+        Ok(median_row(rows))
+    }
+
+    /// The fastest run of each, since a difference of a few percent is otherwise lost in the noise.
+    fn seen_once(&self, sources: &[Source]) -> Result<Row> {
+        let one = [sources[0].on_one_core()];
+        let rows = (0..self.rounds).map(|_| self.cold(&one)).collect::<Result<Vec<Row>>>()?;
+        let fastest =
+            |cost: fn(&Row) -> Cost| rows.iter().map(cost).min_by(|one, other| one.wall.total_cmp(&other.wall));
+        let costs =
+            fastest(|row| row.0).zip(fastest(|row| row.1)).ok_or(anyhow::anyhow!("--rounds must be positive"))?;
+        Ok((costs.0, costs.1, rows.iter().map(|row| row.2).sum()))
+    }
+}
