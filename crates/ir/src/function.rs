@@ -202,6 +202,11 @@ impl Function {
         self.insts[at].op == Op::Jump && self.insts[at].link() == label
     }
 
+    /// Whether a parameter of a loop that repeats has the same value in every trip.
+    pub fn is_invariant(&self, header: usize, param: usize) -> bool {
+        [Value::of_inst(param), self.arg(param, 0)].contains(&self.arg(self.terminator(header), param - header - 1))
+    }
+
     /// The positions of the instructions from `start` to the end of its block, without those in nested constructs.
     pub fn block(&self, start: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(start), |&at| match self.insts[at].op {

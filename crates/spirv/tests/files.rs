@@ -56,8 +56,11 @@ fn check(path: &Path, optimize: bool, debug_info: bool) -> Result<(), Failed> {
     let debug = DebugInfo { lines: !optimize, source: !optimize, vulkan: debug_info, ..DebugInfo::default() };
     let options = WriteOptions { environment, debug, ..WriteOptions::default() };
     let words = (!diagnostics.has_errors()).then(|| write(&module, &options, &sources, &mut diagnostics));
-    let errors: Vec<_> =
-        diagnostics.since(0).iter().map(|it| (sources.position(it.span).map_or(0, |at| at.1), &it.text)).collect();
+    let errors: Vec<_> = diagnostics
+        .take_since(0)
+        .into_iter()
+        .map(|it| (sources.position(it.span).map_or(0, |at| at.1), it.text))
+        .collect();
     let expected: Vec<_> = comments("// error: ").collect();
     if errors.len() != expected.len()
         || !expected.iter().all(|&(line, text)| errors.iter().any(|it| it.0 == line && it.1.contains(text)))

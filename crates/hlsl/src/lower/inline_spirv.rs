@@ -177,10 +177,15 @@ impl<'a> Lowerer<'_, 'a> {
             let high = high.first().and_then(|word| word.literal()).unwrap_or(0);
             return Some(self.bits(result, u64::from(high) << 32 | u64::from(low)));
         }
-        let op = glsl.map_or(if set.is_empty() { ir::Op::Raw(opcode) } else { ir::Op::Extended(opcode) }, ir::Op::Glsl);
-        let ty = self.ir_type(result);
+        let (ty, decorations) = (self.ir_type(result), self.inline_decorations(function.declared.attributes));
+        let op = match glsl {
+            Some(op) => op.into(),
+            None if !set.is_empty() => ir::Op::Extended(opcode),
+            None if decorations.is_empty() => self.b().recognize(opcode, ty, &operands),
+            None => ir::Op::Raw(opcode),
+        };
         let value = self.b().inst(op, ty, &operands);
-        for decoration in self.inline_decorations(function.declared.attributes) {
+        for decoration in decorations {
             self.b().decorate(value, &decoration);
         }
         Some(value)

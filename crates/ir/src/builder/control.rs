@@ -195,6 +195,7 @@ impl Builder<'_> {
     }
 
     fn marker(&mut self, op: Op, operands: &[Operand], flags: Flags) -> usize {
+        self.note_observer(self.code().insts.len());
         self.draft.function.push(op, Type::VOID, operands, self.span, flags)
     }
 

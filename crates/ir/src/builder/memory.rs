@@ -1,10 +1,14 @@
 //! Tracks what may have been written, so that loads can be reused, narrowed or answered by a store.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spirv::{BuiltIn, Decoration as Kind, Op as Core, StorageClass};
 
 use super::Builder;
-use crate::{Decoration, Global, Module, Value, ValueKind};
+use crate::{Decoration, Global, Module, Op, Value, ValueKind};
+
+/// How many stores to other places a load looks behind.
+const SEARCH_LIMIT: usize = 12;
 
 /// Memory that a store may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,9 +26,11 @@ enum Area {
 /// The positions of the latest writes, in program order and whichever block they are in.
 #[derive(Debug, Default)]
 pub(super) struct Writes {
-    by_area: FxHashMap<Area, usize>,
+    by_area: FxHashMap<Area, SmallVec<[u32; 4]>>,
     /// Of a barrier, a call, the start of a loop, or anything else after which all memory may differ.
     anywhere: usize,
+    /// Of the latest load or branch.
+    observed: usize,
 }
 
 fn area_of_global(module: &Module, global: &Global, root: Value) -> Area {
@@ -38,7 +44,10 @@ fn area_of_global(module: &Module, global: &Global, root: Value) -> Area {
     }
     match module.class_of(global) {
         UniformConstant | Input | PushConstant | ShaderRecordBufferKHR => Area::ReadOnly,
-        Private | Workgroup | Output => Area::Own(root),
+        Private | Workgroup | Output | TaskPayloadWorkgroupEXT => Area::Own(root),
+        RayPayloadKHR | IncomingRayPayloadKHR | HitAttributeKHR | CallableDataKHR | IncomingCallableDataKHR => {
+            Area::Own(root)
+        }
         class @ (Uniform | StorageBuffer) => {
             let types = &module.types;
             let Some(block) = types.structure(types.without_arrays(types.pointee(global.ty))) else { return Area::Any };
@@ -79,30 +88,93 @@ impl Builder<'_> {
         match (op == Core::Store.into()).then(|| self.area(self.code().arg(at, 0))) {
             None | Some(Area::Any) => self.draft.writes.anywhere = at,
             Some(area) => {
-                self.draft.writes.by_area.insert(area, at);
+                self.erase_overwritten(area, at);
+                self.draft.writes.by_area.entry(area).or_default().push(at as u32);
                 self.draft.numbering.note_store(at);
             }
         }
     }
 
-    /// Whether the load at `at` would give the same value here.
-    pub(super) fn is_current(&self, at: usize) -> bool {
-        let writes = &self.draft.writes;
-        match self.area(self.code().arg(at, 0)) {
-            Area::ReadOnly => true,
-            Area::Any => false,
-            area => at > writes.anywhere && writes.by_area.get(&area).is_none_or(|&store| store < at),
+    /// After a load or a branch, what was stored may have been seen.
+    pub(super) fn note_observer(&mut self, at: usize) {
+        self.draft.writes.observed = at;
+    }
+
+    pub(super) fn note_load(&mut self, at: usize) {
+        if !self.draft.writes.by_area.is_empty() && self.area(self.code().arg(at, 0)) != Area::ReadOnly {
+            self.note_observer(at);
         }
     }
 
-    /// What the latest store put behind `pointer`, if nothing can have changed it since.
-    pub(super) fn stored_value(&self, pointer: Value) -> Option<Value> {
+    fn erase_overwritten(&mut self, area: Area, at: usize) {
+        let pointer = self.code().arg(at, 0);
+        let earlier = self.last_write(area, pointer);
         let writes = &self.draft.writes;
-        if writes.by_area.is_empty() {
+        let is_unseen =
+            self.optimizes() && matches!(area, Area::Own(_)) && earlier > writes.observed.max(writes.anywhere);
+        if is_unseen && self.code().insts[earlier].op == Core::Store.into() && self.code().arg(earlier, 0) == pointer {
+            self.draft.function.erase(earlier);
+        }
+    }
+
+    /// A position after which nothing has changed what `pointer` points at.
+    fn last_write(&self, area: Area, pointer: Value) -> usize {
+        let (code, writes) = (self.code(), &self.draft.writes);
+        let Some(stores) = writes.by_area.get(&area) else { return writes.anywhere };
+        let (base, path) = code.path_of(pointer);
+        let misses = |store: usize| {
+            code.insts[store].op == Op::Nop || {
+                let (other_base, other_path) = code.path_of(code.arg(store, 0));
+                let differ = |(&a, &b): (&Value, &Value)| {
+                    self.module.bits(a).zip(self.module.bits(b)).is_some_and(|(a, b)| a != b)
+                };
+                // Two elements of an array of buffers may be one buffer.
+                let is_one_variable =
+                    area != Area::Buffers || self.module.types.structure(self.pointee(base)).is_some();
+                base == other_base && is_one_variable && path.iter().zip(&other_path).any(differ)
+            }
+        };
+        let mut recent =
+            stores.iter().rev().map(|&store| store as usize).take_while(|&store| store > writes.anywhere).enumerate();
+        recent
+            .find(|&(count, store)| count == SEARCH_LIMIT || !misses(store))
+            .map_or(writes.anywhere, |(_, store)| store)
+    }
+
+    /// Whether the load at `at` would give the same value here.
+    pub(super) fn is_current(&self, at: usize) -> bool {
+        let pointer = self.code().arg(at, 0);
+        match self.area(pointer) {
+            Area::ReadOnly => true,
+            Area::Any => false,
+            area => at > self.last_write(area, pointer),
+        }
+    }
+
+    /// What a store put behind `pointer`, if nothing can have changed it since.
+    pub(super) fn stored_value(&mut self, pointer: Value) -> Option<Value> {
+        if self.draft.writes.by_area.is_empty() {
             return None;
         }
-        let store = *writes.by_area.get(&self.area(pointer))?;
-        let applies = store > writes.anywhere && self.code().arg(store, 0) == pointer;
-        (applies && self.draft.numbering.is_in_sight(store)).then(|| self.code().arg(store, 1))
+        let (store, code) = (self.last_write(self.area(pointer), pointer), self.code());
+        if store == self.draft.writes.anywhere
+            || code.insts[store].op == Op::Nop
+            || !self.draft.numbering.is_in_sight(store)
+        {
+            return None;
+        }
+        let ((base, path), (stored_base, stored_path)) = (code.path_of(pointer), code.path_of(code.arg(store, 0)));
+        let rest = path.strip_prefix(&stored_path[..]).filter(|_| base == stored_base)?;
+        let mut ty = self.type_of(code.arg(store, 1));
+        let mut literals = SmallVec::<[u32; 4]>::new();
+        for &index in rest {
+            let index = self
+                .module
+                .bits(index)
+                .filter(|&index| index < self.module.types.part_count(ty).unwrap_or(0).into())?;
+            literals.push(index as u32);
+            ty = self.module.types.part(ty, index as u32);
+        }
+        Some(self.extract(code.arg(store, 1), &literals))
     }
 }

@@ -153,6 +153,24 @@ impl Builder<'_> {
         self.emit(op.into(), ty, operands)
     }
 
+    /// The operation for an opcode from inline SPIR-V: an ordinary one if this is plain arithmetic, which may then be
+    /// folded, and otherwise [`Op::Raw`].
+    pub fn recognize(&self, opcode: u32, ty: Type, operands: &[Operand]) -> Op {
+        let types = &self.module.types;
+        let is_plain = |ty: Type| types.is_scalar(ty) || types.is_vector(ty);
+        let args: Option<SmallVec<[Type; 4]>> =
+            operands.iter().map(|operand| Some(self.type_of(operand.value()?))).collect();
+        let (Some(op), Some(args)) = (Core::from_u32(opcode), args) else { return Op::Raw(opcode) };
+        let is_well_formed = match (op, &args[..]) {
+            (Core::Select, &[_, if_true, if_false]) => if_true == ty && if_false == ty,
+            (Core::Select, _) => false,
+            (Core::Bitcast | Core::Any | Core::All, [_]) => true,
+            (Core::IsNan | Core::IsInf, [arg]) => types.lanes(*arg) == types.lanes(ty),
+            _ => Op::Core(op).is_lanewise() && args.first().is_some_and(|&arg| types.lanes(arg) == types.lanes(ty)),
+        };
+        if is_well_formed && is_plain(ty) && args.into_iter().all(is_plain) { op.into() } else { Op::Raw(opcode) }
+    }
+
     pub(crate) fn emit(&mut self, op: Op, ty: Type, operands: &[Operand]) -> Value {
         if let Some(value) = crate::fold::constants(self.module, op, ty, operands) {
             return value;

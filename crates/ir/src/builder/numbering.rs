@@ -73,6 +73,9 @@ impl Builder<'_> {
             return Value::of_inst(at as usize);
         }
         let entry = (hash, self.push(op, ty, operands) as u32);
+        if op == Core::Load.into() {
+            self.note_load(entry.1 as usize);
+        }
         let numbering = &mut self.draft.numbering;
         match earlier.and_then(|stale| numbering.table.find_mut(widen(hash), |&other| other == stale)) {
             Some(stale) => *stale = entry,

@@ -288,11 +288,11 @@ impl<'a> Rewriter<'a> {
     fn changing_slots(&mut self, visitor: &mut dyn Visitor, header: usize) -> Vec<Slot> {
         let source = self.source;
         let (mut changing, mut first) = (Vec::new(), 0);
-        for (param, next) in source.params(header).zip(source.args(source.terminator(header))) {
+        for param in source.params(header) {
             if self.is_live(param) {
                 let ty = visitor.param_type(self, param);
                 let count = if self.splits(ty) { self.b.module.types.leaves(ty) as usize } else { 1 };
-                if next != Value::of_inst(param) && next != source.arg(param, 0) {
+                if !source.is_invariant(header, param) {
                     changing.extend(&self.labels[self.labels.len() - 1].slots[first..first + count]);
                 }
                 first += count;

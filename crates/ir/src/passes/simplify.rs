@@ -59,6 +59,7 @@ fn round(module: &mut Module, function: &mut Function, rules: Rules, effort: Eff
     let has_work = promotes
         || !narrowing.is_empty()
         || liveness.has_dead_code(source)
+        || has_idle_loop_part(source)
         || (goal == Goal::Settle { try_loops: true } && (0..source.insts.len()).any(is_wanted_loop));
     if !has_work {
         return None;
@@ -70,6 +71,14 @@ fn round(module: &mut Module, function: &mut Function, rules: Rules, effort: Eff
     r.run(&mut visitor);
     *function = draft.function;
     Some(promotes)
+}
+
+/// Whether some loop only hands a parameter on, or never repeats.
+fn has_idle_loop_part(function: &Function) -> bool {
+    (0..function.insts.len()).filter(|&at| function.insts[at].op == Op::Loop).any(|header| {
+        !function.jumps_to(function.terminator(header), header)
+            || function.params(header).any(|param| function.is_invariant(header, param))
+    })
 }
 
 struct Simplifier<'a> {

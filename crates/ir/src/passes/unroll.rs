@@ -15,9 +15,9 @@ const TRIP_LIMIT: usize = 1 << 16;
 /// How long a chain of instructions may compute a condition or a counter.
 const DEPTH_LIMIT: usize = 32;
 
-/// A body of more instructions already dwarfs the cost of its branch, so its copies have to fit [`GROWTH_LIMIT`].
+/// A body of more instructions already dwarfs the cost of its branch, so its copies may add only a quarter to the
+/// function.
 const SMALL_BODY: usize = 48;
-const GROWTH_LIMIT: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unrolling {
@@ -58,7 +58,8 @@ impl Unrolling {
                 matches!(source.insts[at].op, Op::Core(Core::IAdd | Core::ISub | Core::FAdd | Core::FSub))
             })
         };
-        let is_plain = counters.iter().any(steps_evenly) && (size <= SMALL_BODY || trips * size <= GROWTH_LIMIT);
+        let is_plain = counters.iter().any(steps_evenly)
+            && (size <= SMALL_BODY || trips.saturating_sub(1) * size <= source.insts.len() / 4);
         (self == Unrolling::Forced || trips <= 1 || is_plain || indexes_locals(source, header, &counters))
             .then_some(trips)
     }

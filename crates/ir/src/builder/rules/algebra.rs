@@ -7,7 +7,7 @@ use spirv::GlslStd450Op as Glsl;
 use spirv::Op as Core;
 use spirv::Op::*;
 
-use crate::builder::{Builder, Rules};
+use crate::builder::{Builder, Operands, Rules};
 use crate::op::within;
 use crate::{Flags, Operand, Scalar, Type, Value, fold};
 
@@ -118,6 +118,13 @@ impl Builder<'_> {
                 Some(self.op(opposite, ty, &[self.code().arg(at, 0), self.code().arg(at, 1)]))
             }
             Any | All => self.splat_source(a),
+            FNegate if let Some((x, factor)) = self.with_constant(a, FMul) => {
+                let factor = self.op(FNegate, ty, &[factor]);
+                Some(self.op(FMul, ty, &[x, factor]))
+            }
+            ConvertUToF | ConvertSToF | UConvert | SConvert | FConvert | FNegate | SNegate => {
+                self.fold_into_choice(op, ty, a, None)
+            }
             _ => None,
         }
     }
@@ -169,15 +176,19 @@ impl Builder<'_> {
         }
         self.module
             .is_constant(y)
-            .then(|| self.compare_choice(op, ty, x, y).or_else(|| self.reassociate(op, ty, x, y)))?
+            .then(|| self.fold_into_choice(op, ty, x, Some(y)).or_else(|| self.reassociate(op, ty, x, y)))?
     }
 
-    /// Compares each arm of a choice between constants. Booleans that are stored as numbers come back this way.
-    fn compare_choice(&mut self, op: Core, ty: Type, x: Value, y: Value) -> Option<Value> {
-        let at = self.code().defined_by(x, Select).filter(|_| within(op, IEqual, FUnordGreaterThanEqual))?;
+    /// Applies `op` to each arm of a choice between constants. Booleans that are stored as numbers come back this way.
+    fn fold_into_choice(&mut self, op: Core, ty: Type, x: Value, y: Option<Value>) -> Option<Value> {
+        let keeps_lanes = crate::Op::Core(op).is_lanewise();
+        let at = self.code().defined_by(x, Select).filter(|_| keeps_lanes)?;
         let [condition, if_true, if_false] = [0, 1, 2].map(|index| self.code().arg(at, index));
-        let mut compare = |arm: Value| fold::constants(self.module, op.into(), ty, &[arm.into(), y.into()]);
-        let (if_true, if_false) = (compare(if_true)?, compare(if_false)?);
+        let mut apply = |arm: Value| {
+            let operands: Operands = std::iter::once(arm).chain(y).map(Operand::Value).collect();
+            fold::constants(self.module, op.into(), ty, &operands)
+        };
+        let (if_true, if_false) = (apply(if_true)?, apply(if_false)?);
         Some(self.select(condition, if_true, if_false))
     }
 
@@ -242,8 +253,8 @@ impl Builder<'_> {
                 Some(self.op(op, ty, &[x, y]))
             }
             // Sums are left as written: `x + big - big` is how shaders round.
-            (FMul, ..) => self.reassociate(op, ty, x, y),
-            _ => self.compare_choice(op, ty, x, y),
+            (FMul, ..) if let Some(product) = self.reassociate(op, ty, x, y) => Some(product),
+            _ => self.fold_into_choice(op, ty, x, Some(y)),
         }
     }
 
