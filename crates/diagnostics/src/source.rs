@@ -18,6 +18,11 @@ impl Span {
         Span(self.0 + bytes as u32)
     }
 
+    /// How far this lies behind `earlier` in the same file.
+    pub fn bytes_after(self, earlier: Span) -> u32 {
+        self.0 - earlier.0
+    }
+
     fn expansion(self) -> Option<usize> {
         self.0.checked_sub(Span::EXPANDED).map(|index| index as usize)
     }

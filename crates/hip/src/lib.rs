@@ -20,5 +20,5 @@ mod tools;
 pub use doctor::{Finding, diagnose};
 pub use driver::{Flavor, drive, run_tool};
 pub use error::{Error, Result};
-pub use session::open_cache;
+pub use session::{cache_is_on, open_cache};
 pub use tools::Tool;

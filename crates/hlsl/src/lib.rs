@@ -20,9 +20,11 @@ use spirefly_diagnostics::{Diagnostics, SourceMap};
 use spirefly_ir::Module;
 
 pub use options::*;
-pub use preprocess::{FileError, Files, SourceText};
+pub use preprocess::{FileError, Files, Lexed, SourceText};
 
+use preprocess::Pragma;
 use symbol::Interner;
+use token::TokenFlags;
 
 /// A main file and all that it includes, as tokens.
 pub struct Preprocessed {
@@ -49,6 +51,22 @@ impl Preprocessed {
     /// Every file that was read, the main one first.
     pub fn dependencies(&self) -> &[String] {
         &self.output.dependencies
+    }
+
+    /// Bytes that are the same for two sources when their tokens and pragmas are, wherever those were written.
+    pub fn fingerprint(&self) -> Vec<u8> {
+        let preprocess::Preprocessed { tokens, pragmas, .. } = &self.output;
+        let mut bytes = Vec::with_capacity(6 * tokens.len());
+        for token in tokens {
+            // These mark where a token starts, as no byte of UTF-8 is this large.
+            bytes.extend([if token.flags.contains(TokenFlags::HALF_SHIFT) { 0xFE } else { 0xFF }, token.kind as u8]);
+            bytes.extend_from_slice(self.names[token.symbol].as_bytes());
+        }
+        for (at, pragma) in pragmas {
+            let name = if let Pragma::SetWarning { name, .. } = pragma { &self.names[*name] } else { "" };
+            bytes.extend(format!("{at} {pragma:?} {name}").bytes());
+        }
+        bytes
     }
 
     pub fn to_text(&self, sources: &SourceMap) -> String {

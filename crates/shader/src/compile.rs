@@ -5,7 +5,7 @@ use std::sync::Arc;
 use spirefly_diagnostics::{Diagnostics, Message, SourceMap};
 use spirefly_hlsl::{Files, SourceText};
 use spirefly_ir::passes::{self, PassOptions};
-use spirefly_spirv::WriteOptions;
+use spirefly_spirv::{DebugInfo, WriteOptions};
 
 use crate::Options;
 
@@ -67,6 +67,20 @@ impl Preprocessed {
     /// The source with its directives carried out, unless that failed.
     pub fn text(&self) -> Option<String> {
         (!self.diagnostics.has_errors()).then(|| self.tokens.to_text(&self.sources))
+    }
+
+    /// Bytes that are equal for two compiles only if their modules are. There are none after an error, or with debug
+    /// info, which records more than the tokens.
+    pub fn fingerprint(&self, options: &Options) -> Option<Vec<u8>> {
+        let DebugInfo { file, source, lines, vulkan, command_line } = &options.debug;
+        if self.diagnostics.has_errors() || *file || *source || *lines || *vulkan || command_line.is_some() {
+            return None;
+        }
+        let mut options = options.clone();
+        options.source.defines.clear();
+        let mut bytes = self.tokens.fingerprint();
+        bytes.extend_from_slice(format!("{options:?}").as_bytes());
+        Some(bytes)
     }
 
     /// Stops here, with no module.

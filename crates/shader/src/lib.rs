@@ -18,8 +18,8 @@ pub use files::{Disk, NoFiles, decode};
 pub use options::Options;
 pub use spirefly_diagnostics::{Location, Message, Severity, WarningLevel};
 pub use spirefly_hlsl::{
-    Binding, BindingOptions, BufferLayout, Denormals, FileError, Files, LanguageVersion, Options as SourceOptions,
-    RegisterBinding, RegisterClass, RegisterShift, SourceText,
+    Binding, BindingOptions, BufferLayout, Denormals, FileError, Files, LanguageVersion, Lexed,
+    Options as SourceOptions, RegisterBinding, RegisterClass, RegisterShift, SourceText,
 };
 pub use spirefly_spirv::{DebugInfo, ReadError, Reflection, disassemble, reflect};
 pub use spirefly_target::{Environment, Profile, ShaderModel, SpirvVersion, Stage};

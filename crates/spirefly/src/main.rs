@@ -1,5 +1,6 @@
 //! The `spirefly` command: picks a mode, prints, exits.
 
+mod batch;
 mod commands;
 mod hip;
 mod mode;

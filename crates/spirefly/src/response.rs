@@ -48,7 +48,7 @@ fn expand_into(
 }
 
 /// Either kind of quote groups, and a backslash escapes any character, inside quotes too.
-fn split_gnu(text: &str) -> Vec<String> {
+pub fn split_gnu(text: &str) -> Vec<String> {
     let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
     let mut chars = text.chars();
     while let Some(c) = chars.next() {

@@ -6,6 +6,7 @@ use spirefly_diagnostics::{FileId, Span};
 
 use super::Preprocessor;
 use super::directives::Conditional;
+use super::lexed::{Lexed, Replay};
 use super::lexer::Lexer;
 use crate::limits;
 use crate::symbol::Symbol;
@@ -19,6 +20,11 @@ pub trait Files {
     /// The real spelling of a path that is right but for its letter case. Asked only when no path is exactly right.
     fn match_case(&self, _path: &str) -> Result<Option<String>, FileError> {
         Ok(None)
+    }
+
+    /// The tokens of the text that `read` gave with this identity, from a caller that shares them between compiles.
+    fn lexed(&self, _identity: &str) -> Option<Arc<Lexed>> {
+        None
     }
 }
 
@@ -49,6 +55,7 @@ pub struct Header {
     /// While this macro is defined, the file comes to nothing.
     guard: Option<Symbol>,
     was_entered: bool,
+    lexed: Option<Arc<Lexed>>,
 }
 
 pub struct OpenFile {
@@ -98,7 +105,8 @@ impl Preprocessor<'_> {
         let file = self.sources.add_file(path.to_owned(), text);
         let file = file.ok_or_else(|| FileError("the source files come to more than 2 GiB".into()))?;
         let id = HeaderId(self.headers.len());
-        self.headers.push(Header { file, is_once: false, guard: None, was_entered: false });
+        let lexed = self.files.lexed(&source.identity).filter(|_| !has_bare_returns);
+        self.headers.push(Header { file, is_once: false, guard: None, was_entered: false, lexed });
         self.by_identity.insert(source.identity, id);
         Ok(id)
     }
@@ -107,7 +115,8 @@ impl Preprocessor<'_> {
         let header = &mut self.headers[id.0];
         header.was_entered = true;
         let file = self.sources.file(header.file);
-        let lexer = Lexer::new(file.text.clone(), file.start);
+        let mut lexer = Lexer::new(file.text.clone(), file.start);
+        lexer.replay = header.lexed.clone().map(Replay::new);
         self.open.push(OpenFile { header: id, lexer, guard: Guard::Unseen, conditionals: Vec::new() });
     }
 

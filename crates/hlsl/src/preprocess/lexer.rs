@@ -5,6 +5,7 @@ use std::sync::Arc;
 use memchr::{memchr, memmem};
 use spirefly_diagnostics::Span;
 
+use super::lexed::Replay;
 use crate::symbol::{Interner, word};
 use crate::token::{Token, TokenFlags, TokenKind};
 
@@ -16,6 +17,7 @@ pub struct Lexer {
     /// While set, the end of the line is the end of the text.
     pub in_directive: bool,
     pub unclosed_comment: Option<Span>,
+    pub(super) replay: Option<Replay>,
 }
 
 const fn byte_set(ranges: &[(u8, u8)]) -> [bool; 256] {
@@ -37,11 +39,39 @@ const SHAPES_LINE: [bool; 256] = byte_set(&[(b'\n', b'\n'), (b'/', b'/'), (b'\\'
 
 impl Lexer {
     pub fn new(text: Arc<str>, start: Span) -> Lexer {
-        Lexer { text, start, at: 0, flags: TokenFlags::STARTS_LINE, in_directive: false, unclosed_comment: None }
+        Lexer {
+            text,
+            start,
+            at: 0,
+            flags: TokenFlags::STARTS_LINE,
+            in_directive: false,
+            unclosed_comment: None,
+            replay: None,
+        }
+    }
+
+    /// Where the lexer is, and whether that is outside a directive.
+    pub(super) fn state(&self) -> (u32, bool) {
+        (self.at as u32, !self.in_directive)
+    }
+
+    pub(super) fn is_at_end(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    /// A lexer that can go on from here without moving this one.
+    pub(super) fn ahead(&self) -> Lexer {
+        Lexer { at: self.at, in_directive: self.in_directive, ..Lexer::new(self.text.clone(), self.start) }
     }
 
     #[inline]
     pub fn next(&mut self, names: &mut Interner) -> Token {
+        let state = self.state();
+        if let Some(step) = self.replay.as_mut().and_then(|replay| replay.step(state, names)) {
+            self.at = step.end as usize;
+            let flags = std::mem::replace(&mut self.flags, TokenFlags::empty()) | step.flags;
+            return Token { flags, ..Token::new(step.kind, step.symbol, self.start.advanced(step.start as usize)) };
+        }
         self.skip_blanks();
         let rest = &self.text[self.at..];
         let (kind, length) = scan(rest);
@@ -147,6 +177,11 @@ impl Lexer {
 
     /// Moves past the `#` of the next directive, if there is one.
     pub fn skip_to_directive(&mut self) -> bool {
+        self.skip_line();
+        if let Some(at) = self.replay.as_ref().and_then(|replay| replay.skip(self.at as u32)) {
+            (self.at, self.in_directive) = (at as usize, true);
+            return true;
+        }
         loop {
             self.skip_line();
             self.in_directive = false;

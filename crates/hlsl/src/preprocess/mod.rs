@@ -8,6 +8,7 @@ mod condition;
 mod directives;
 mod expand;
 mod include;
+mod lexed;
 mod lexer;
 mod pragma;
 mod print;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 use spirefly_diagnostics::{Diagnostics, SourceMap, Span};
 
 pub use include::{FileError, Files, SourceText};
+pub use lexed::Lexed;
 pub use pragma::Pragma;
 pub use print::print;
 

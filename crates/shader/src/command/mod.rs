@@ -94,8 +94,18 @@ impl Invocation {
         }
     }
 
+    fn module_outputs(&self) -> [&Option<Destination>; 4] {
+        [&self.header, &self.listing, &self.reflection, &self.module]
+    }
+
     fn has_module_output(&self) -> bool {
-        [&self.module, &self.header, &self.listing, &self.reflection].into_iter().any(Option::is_some)
+        self.module_outputs().into_iter().any(Option::is_some)
+    }
+
+    /// Where a compile that succeeds writes, in the order of [`Products::files`].
+    pub fn destinations(&self) -> impl Iterator<Item = &Destination> {
+        let of_module = self.module_outputs().into_iter().filter(|_| self.wants_module());
+        [&self.log, &self.depfile, &self.preprocessed].into_iter().chain(of_module).flatten()
     }
 
     /// Reads the input file.
@@ -111,9 +121,12 @@ impl Invocation {
 
     pub fn finish(&self, preprocessed: Preprocessed) -> Products {
         let text = self.preprocessed.as_ref().and_then(|_| preprocessed.text());
-        let wants_module = self.preprocessed.is_none() && (self.depfile.is_none() || self.has_module_output());
-        let output = if wants_module { preprocessed.compile(&self.options) } else { preprocessed.finish() };
+        let output = if self.wants_module() { preprocessed.compile(&self.options) } else { preprocessed.finish() };
         self.products(output, text)
+    }
+
+    pub fn wants_module(&self) -> bool {
+        self.preprocessed.is_none() && (self.depfile.is_none() || self.has_module_output())
     }
 
     /// The files to write for a compile's output, or for preprocessed text.

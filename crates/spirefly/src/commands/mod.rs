@@ -9,11 +9,13 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::Outcome;
+use crate::{Outcome, batch};
 
 #[derive(Parser)]
 #[command(name = "spirefly")]
 enum Command {
+    /// Compiles many shaders at once, skipping those that are up to date
+    Batch(batch::Request),
     /// Shows which LLVM and ROCm are used and why, and how to get what is missing
     Doctor {
         /// Flags of a compile that bear on it, such as --rocm-path
@@ -42,6 +44,7 @@ pub fn run(args: &[String]) -> Outcome {
         }
     };
     match command {
+        Command::Batch(request) => batch::run(&request),
         Command::Doctor { flags } => doctor::run(&flags),
         Command::Cache(action) => cache::run(action),
         Command::Inspect(request) => inspect::run(&request),
