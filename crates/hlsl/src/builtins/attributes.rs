@@ -23,6 +23,8 @@ pub enum AttributeKind {
     PatchConstantFunction,
     WaveOpsIncludeHelperLanes,
     RayPayload,
+/// Vulkan takes the size from the pipeline, so this is only checked.
+WaveSize,
     /// An attribute that is just an execution mode.
     Mode(spirv::ExecutionMode),
 
@@ -121,7 +123,7 @@ pub const ATTRIBUTES: &[AttributeRow] = &[
     row("maxtessfactor", A::Inert, "", ANY),
     row("rootsignature", A::Inert, "", ANY),
     row("groupsharedlimit", A::Inert, "", ANY),
-    row("wavesize", A::Inert, "", ANY),
+    row("wavesize", A::WaveSize, "i?ii", FUNCTION),
     row("wavesensitive", A::Inert, "", ANY),
     row("experimental", A::Inert, "", ANY),
     row("maybe_unused", A::Inert, "", ANY),

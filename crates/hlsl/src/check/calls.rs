@@ -149,7 +149,8 @@ impl<'a> Checker<'a, '_> {
                 rows => self.call_intrinsic(rows, free_call),
             };
         };
-        if best.cost > 0 && self.intrinsic_cost(overloads.intrinsics, free_call).is_some_and(|cost| cost < best.cost) {
+        let is_cheaper = |cost| cost < best.cost || best.is_late;
+if (best.cost > 0 || best.is_late) && self.intrinsic_cost(overloads.intrinsics, free_call).is_some_and(is_cheaper) {
             return self.call_intrinsic(overloads.intrinsics, free_call);
         }
         // A template's declaration and its definition give two instances with one signature.
@@ -228,13 +229,13 @@ impl<'a> Checker<'a, '_> {
             passed.push(object);
         }
         for (index, &parameter) in parameters.iter().enumerate() {
-            let Declared { ty, .. } = self.program[parameter].declared;
+            let Declared { ty, modifiers, .. } = self.program[parameter].declared;
             self.complete(ty, span);
             passed.push(match call.arguments.get(index) {
                 Some(argument) if self.program[parameter].declared.is_output() => {
                     self.output_argument(argument, id, index)
                 }
-                Some(argument) => self.convert(argument, ty),
+                Some(argument) => self.convert_into(argument, ty, modifiers),
                 None => self.default_argument(id, index),
             });
         }

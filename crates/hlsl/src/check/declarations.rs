@@ -16,7 +16,10 @@ impl<'a> Checker<'a, '_> {
         match declaration {
             Declaration::Variables(variables) => self.variables(variables),
             Declaration::Function(function) => self.function(function),
-            Declaration::Template(template) => self.declare_template(template),
+            Declaration::Template(template) => {
+self.declare_template(template);
+self.scopes.clock = self.scopes.clock.max(template.parameters.position);
+}
             Declaration::Buffer(buffer) => self.buffer(buffer),
             Declaration::Namespace(name, members) => {
                 let scope = self.namespace(name);

@@ -77,7 +77,8 @@ impl<'a> Checker<'a, '_> {
         let &Template { parameters, written, scope, .. } = self.template(id);
         let Declaration::Function(function) = written.declaration else { return None };
         let given = given.unwrap_or_default();
-        let mut deduction = Deduction::new(parameters, given.len(), true);
+        let mut deduction = Deduction::new(parameters.list, given.len(), true);
+let view = self.scopes.as_of(scope, parameters.position);
         let (values, scope) = self.quietly(|checker| {
             let patterns = function
                 .parameters
@@ -93,8 +94,7 @@ impl<'a> Checker<'a, '_> {
                     pairs.clone().filter(|pair| (pair.1 != pair.1.concrete()) == literals)
                 {
                     let value = TemplateValue::Type(ty.concrete(), Modifiers::empty());
-                    let fits = checker
-                        .in_scope(scope, |checker| checker.match_type(&mut deduction, specifiers, dimensions, value));
+                    let fits = checker.in_scope(view, |checker| checker.match_type(&mut deduction, specifiers, dimensions, value));
                     (fits || literals).then_some(())?;
                 }
             }
@@ -111,9 +111,10 @@ impl<'a> Checker<'a, '_> {
         values: &[TemplateValue],
     ) -> Option<ScopeId> {
         let &Template { parameters, scope: home, .. } = self.template(id);
-        let mut deduction = Deduction::new(partial.written.parameters, 0, false);
+        let mut deduction = Deduction::new(partial.written.parameters.list, 0, false);
+let view = self.scopes.as_of(partial.scope, partial.written.parameters.position);
         self.quietly(|checker| {
-            checker.within(Context::at(partial.scope), |checker| {
+            checker.within(Context::at(view), |checker| {
                 checker.match_all(&mut deduction, partial.pattern, values).then_some(())?;
                 let (_, scope) =
                     checker.bind(partial.written.parameters, partial.scope, &[], &deduction.values, Span::NONE)?;
@@ -237,7 +238,7 @@ impl<'a> Checker<'a, '_> {
         value: TemplateValue,
     ) -> bool {
         let &Template { written, scope, name, .. } = self.template(alias);
-        let mut inner = Deduction::new(written.parameters, 0, deduction.is_call);
+        let mut inner = Deduction::new(written.parameters.list, 0, deduction.is_call);
         let fits = self.nested(name.span, |checker| {
             checker.in_scope(scope, |checker| checker.match_type(&mut inner, meaning.0, meaning.1, value))
         });
@@ -249,7 +250,7 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn specificity_of_function(&self, id: TemplateId) -> u32 {
         let written = self.template(id).written;
         let Declaration::Function(function) = written.declaration else { return 0 };
-        let mut measure = Specificity { parameters: written.parameters, seen: 0 };
+        let mut measure = Specificity { parameters: written.parameters.list, seen: 0 };
         function
             .parameters
             .iter()

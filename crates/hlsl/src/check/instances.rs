@@ -114,7 +114,7 @@ impl<'a> Checker<'a, '_> {
             let is_defined = struct_in(partial.written).is_none_or(|of| of.members.is_some());
             let rank = (
                 partial.written.parameters.is_empty(),
-                deduction::specificity(partial.written.parameters, partial.pattern),
+                deduction::specificity(&partial.written.parameters, partial.pattern),
                 is_defined,
             );
             if best.is_none_or(|(best, _)| rank > best) {

@@ -93,7 +93,7 @@ impl<'a> Checker<'a, '_> {
             TokenKind::Comma => self.node(ExprKind::Comma(left, right), right.ty, span),
             TokenKind::Equal => {
                 self.require_writable(left);
-                let value = self.convert(right, left.ty);
+                let value = self.convert_into(right, left.ty, self.program.modifiers_of(left));
                 self.node(ExprKind::Assign(left, value), left.ty, span)
             }
             _ if token.without_assignment().is_some() => self.update(token, left, right, false, span),

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::scope::{Candidate, Qualified, ScopeKind, Wanted};
+use super::scope::{Candidate, Qualified, Wanted};
 use super::*;
-use crate::syntax::{BaseType, Declaration, TemplateArgument, TemplateParameter, TemplateParameterKind, Variables};
+use crate::syntax::{BaseType, Declaration, TemplateArgument, TemplateParameter, TemplateParameterKind, TemplateParameters, Variables};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TemplateId(pub u32);
@@ -12,7 +12,7 @@ pub struct TemplateId(pub u32);
 pub struct Template<'a> {
     pub name: Name,
     /// With the defaults of all its declarations.
-    pub parameters: &'a [TemplateParameter<'a>],
+    pub parameters: TemplateParameters<'a>,
     /// The definition, or until that is seen, a declaration.
     pub written: &'a syntax::Template<'a>,
     pub scope: ScopeId,
@@ -152,7 +152,7 @@ impl<'a> Checker<'a, '_> {
     /// Returns them with a scope, inside `outer`, in which the parameters have those values.
     pub(super) fn bind(
         &mut self,
-        parameters: &[TemplateParameter<'a>],
+        parameters: TemplateParameters<'a>,
         outer: ScopeId,
         written: &[TemplateArgument<'a>],
         deduced: &[Option<TemplateValue>],
@@ -164,8 +164,8 @@ impl<'a> Checker<'a, '_> {
                 format!("there are {} template arguments for {} parameters", written.len(), parameters.len()),
             );
         }
-        let scope = self.scopes.add(outer, ScopeKind::Other, None);
-        let mut values = Values::new();
+        let scope = self.scopes.as_of(outer, parameters.position);
+let mut values = Values::new();
         for (index, parameter) in parameters.iter().enumerate() {
             let value = match (written.get(index), deduced.get(index).copied().flatten(), parameter.default) {
                 (Some(&argument), ..) => self.template_value(parameter, scope, argument)?,
@@ -194,7 +194,7 @@ impl<'a> Checker<'a, '_> {
     /// A scope in which the parameters have values that are already known.
     pub(super) fn bind_values(
         &mut self,
-        parameters: &[TemplateParameter<'a>],
+        parameters: TemplateParameters<'a>,
         outer: ScopeId,
         values: &[TemplateValue],
     ) -> Option<ScopeId> {

@@ -217,7 +217,7 @@ impl<'a> Checker<'a, '_> {
 
     fn set_initializer(&mut self, id: VariableId, value: Checked<'a>) {
         let Variable { declared, storage, .. } = self.program[id];
-        let value = self.convert(value, declared.ty);
+        let value = self.convert_into(value, declared.ty, declared.modifiers);
         let is_constant = declared.modifiers.contains(Modifiers::CONST)
             && matches!(storage, Storage::Local | Storage::LocalStatic | Storage::Static);
         self.program[id].initializer = Some(value);
@@ -247,7 +247,8 @@ impl<'a> Checker<'a, '_> {
             let keeps_length = matches!((self.kind(ty), self.kind(value.ty)), (TypeKind::Array(a, None), TypeKind::Array(b, _)) if a == b);
             return if keeps_length { value } else { self.convert(value, ty) };
         }
-        let mut parts = SmallVec::<[Checked; 8]>::new();
+        self.complete(ty, span);
+let mut parts = SmallVec::<[Checked; 8]>::new();
         self.list_items(initializer, &mut parts);
         if let TypeKind::Array(element, None) = self.kind(ty) {
             let supplied: u64 = parts.iter().map(|part| self.program.contents(part.ty).leaves).sum();

@@ -22,8 +22,7 @@ impl Lowerer<'_, '_> {
         }
         let (address, source) = (Type::scalar(Scalar::Uint64), self.program.contents(from));
         match (self.kind(from), self.kind(to)) {
-            (TypeKind::HeapEntry { of_samplers }, TypeKind::Resource(_)) => {
-                let entry = self.heap_entry(of_samplers, to, value);
+            (TypeKind::HeapEntry { .. }, TypeKind::Resource(_)) => { let entry = self.heap_entry(from, to, value);
                 self.load(&entry, to)
             }
             (TypeKind::BufferPointer { .. }, TypeKind::BufferPointer { .. })

@@ -172,7 +172,7 @@ impl<'a> Lowerer<'_, 'a> {
             }
             _ => unreachable!("only assignments come here"),
         };
-        if self.is_precise(target) {
+        if self.program.modifiers_of(target).contains(Modifiers::PRECISE) {
             self.b().add_flags(new, Flags::PRECISE);
         }
         self.store(&place, target.ty, new);
@@ -184,16 +184,7 @@ impl<'a> Lowerer<'_, 'a> {
         (place, old.unwrap_or(new))
     }
 
-    fn is_precise(&self, place: &Expr<'a>) -> bool {
-        let modifiers = match place.kind {
-            ExprKind::Variable(id) => self.program[id].declared.modifiers,
-            ExprKind::Field(whole, index) if let Some(id) = self.program.types.structure(whole.ty) => {
-                self.program[id].fields[index as usize].declared.modifiers
-            }
-            _ => Modifiers::empty(),
-        };
-        modifiers.contains(Modifiers::PRECISE) || place.whole().is_some_and(|whole| self.is_precise(whole))
-    }
+    
 }
 
 /// Whether an arm of `?:` may as well be evaluated when it is not chosen: it has no effect, cannot fault, and is small.

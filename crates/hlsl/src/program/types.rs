@@ -82,9 +82,7 @@ pub enum TypeKind {
         of_samplers: bool,
     },
     /// An element of a heap, which becomes whichever resource it is assigned to.
-    HeapEntry {
-        of_samplers: bool,
-    },
+    HeapEntry { of_samplers: bool, is_coherent: bool },
     BufferPointer {
         pointee: Type,
         alignment: u32,

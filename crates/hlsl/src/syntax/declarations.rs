@@ -107,7 +107,7 @@ impl<'a> Parser<'a, '_> {
             return self.nested(Self::declaration).map(|_| Declaration::Empty);
         }
         let template = self.scoped(|parser| {
-            let parameters = parser.template_parameters()?;
+            let parameters = TemplateParameters { position: parser.at as u32, list: parser.template_parameters()? };
             let attributes = parser.attributes(attributes)?;
 
             Ok(Template { span, parameters, declaration: parser.declaration_after(attributes)? })

@@ -266,8 +266,21 @@ pub struct Buffer<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Template<'a> {
     pub span: Span,
-    pub parameters: &'a [TemplateParameter<'a>],
-    pub declaration: Declaration<'a>,
+    pub parameters: TemplateParameters<'a>, pub declaration: Declaration<'a>, }
+
+#[derive(Clone, Copy, Debug)]
+pub struct TemplateParameters<'a> {
+    pub list: &'a [TemplateParameter<'a>],
+    /// The index of their first token, which orders declarations.
+    pub position: u32,
+}
+
+impl<'a> std::ops::Deref for TemplateParameters<'a> {
+    type Target = [TemplateParameter<'a>];
+
+    fn deref(&self) -> &Self::Target {
+        self.list
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -29,12 +29,8 @@ impl<'a> Lowerer<'_, 'a> {
         self.op(Op::ControlBarrier, Type::VOID, &barrier);
         let is_first = self.with_number(BinaryOperator::Equal, Type::UINT, point, 0);
         self.b().begin_if(is_first, Hint::None);
-        let was_called =
-            |lowerer: &Self, function| lowerer.entry.instances.keys().filter(|key| key.0 == function).count() > 0;
-        if was_called(self, patch_function) {
-            self.report(
-                self.program[patch_function].declared.name.span,
-                "a hull shader cannot call its patch function",
+        if self.entry.instances.keys().any(|key| key.0 == patch_function) {
+            self.report(declared.name.span, "a hull shader cannot call its patch function",
             );
         }
         self.entry.call_stack.push(id);

@@ -368,7 +368,7 @@ impl<'a> Lowerer<'_, 'a> {
             );
         }
         if class == StorageClass::IncomingRayPayloadKHR {
-            self.check_payload(parameter.ty);
+            self.check_payload(parameter.ty, self.span);
         }
         let variable = self.global(parameter, class);
         if is_attribute {
@@ -383,14 +383,12 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// A struct that says which stages may touch its fields must also say that it is a payload.
-    pub(super) fn check_payload(&mut self, ty: Type) {
+    pub(super) fn check_payload(&mut self, ty: Type, span: Span) {
         let Some(payload) = self.program.types.structure(ty).map(|id| &self.program[id]) else { return };
         let is_qualified =
             payload.fields.iter().any(|field| field.declared.modifiers.contains(Modifiers::ACCESS_QUALIFIED));
         if is_qualified && !payload.attributes.has(AttributeKind::RayPayload) {
-            self.report(
-                self.span,
-                format!("{} has `read` or `write` qualifiers, so it needs `[raypayload]`", self.show(ty)),
+            self.report(span, format!("{} has `read` or `write` qualifiers, so it needs `[raypayload]`", self.show(ty)),
             );
         }
     }

@@ -83,7 +83,11 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn declare_modes(&mut self, entry: &Declared<'a>) {
         let attributes = entry.attributes;
         self.require_features(attributes);
-        match self.entry.stage {
+        let mut wave_sizes = attributes.all(AttributeKind::WaveSize);
+if let Some(first) = wave_sizes.next().filter(|first| wave_sizes.any(|other| (0..3).any(|at| other.integer(at) != first.integer(at)))) {
+    self.report(first.span, "another `WaveSize` attribute disagrees with this one");
+}
+match self.entry.stage {
             Stage::Pixel => self.pixel_modes(entry),
             Stage::Geometry => {
                 let most = self

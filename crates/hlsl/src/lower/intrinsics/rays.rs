@@ -24,7 +24,7 @@ impl<'a> Lowerer<'_, 'a> {
         }
         match action {
             RayAction::Trace => {
-                self.check_payload(arguments[7].ty);
+                
                 let mut operands = self.ray_operands(&arguments[..7]);
                 self.with_payload(StorageClass::RayPayloadKHR, arguments[7], |lowerer, payload| {
                     operands.push(payload);
@@ -72,7 +72,8 @@ impl<'a> Lowerer<'_, 'a> {
             ExprKind::Variable(id) if class != StorageClass::HitAttributeKHR => self.program[id].declared.name,
             _ => Name { symbol: Symbol::default(), span: argument.span },
         };
-        let variable = self.global(Declared::plain(name, argument.ty), class);
+        if class == StorageClass::RayPayloadKHR { self.check_payload(argument.ty, name.span); }
+let variable = self.global(Declared::plain(name, argument.ty), class);
         if class != StorageClass::HitAttributeKHR {
             self.decorate(variable, Decoration::new(spirv::Decoration::Location, &[location]));
         }

@@ -21,7 +21,8 @@ pub struct Resources<'a> {
     variables: FxHashMap<(u32, u32), Value>,
     counters: FxHashMap<Value, Value>,
     bound_counters: rustc_hash::FxHashSet<Value>,
-    heap_views: FxHashMap<Type, u32>,
+    /// By the type of the entry, and the type that it is used as.
+heap_views: FxHashMap<(Type, Type), u32>,
     blocks: FxHashMap<Resource, ir::Type>,
 }
 
@@ -77,9 +78,7 @@ impl<'a> Lowerer<'_, 'a> {
             resource.map_or(RegisterClass::ShaderResource, register_class),
             is_flattened,
         );
-        let is_half_of_texture = matches!(resource, Some(Resource::Sampler { .. }))
-            && declared.attributes.has(AttributeKind::CombinedImageSampler);
-        if !is_flattened && !is_half_of_texture {
+        if !is_flattened {
             let variable = self.descriptor_variable(group, innermost);
             if matches!(resource.map(Resource::access), Some(Access::Append | Access::Consume)) {
                 self.counter_variable(group, variable);
@@ -256,29 +255,15 @@ impl<'a> Lowerer<'_, 'a> {
         variable
     }
 
-    pub(super) fn heap_entry(&mut self, of_samplers: bool, ty: Type, index: Value) -> Place {
-        let bound = self.resources.heap_views.get(&ty).copied().unwrap_or_else(|| {
+    pub(super) fn heap_entry(&mut self, entry: Type, ty: Type, index: Value) -> Place {
+let TypeKind::HeapEntry { of_samplers, is_coherent } = self.kind(entry) else { unreachable!("only a heap has entries") };
+        let bound = self.resources.heap_views.get(&(entry, ty)).copied().unwrap_or_else(|| {
             let mut declared = Declared::plain(Name { symbol: Symbol::default(), span: self.span }, ty);
-            declared.modifiers.set(Modifiers::COHERENT, self.is_ever_coherent(ty));
+            declared.modifiers.set(Modifiers::COHERENT, is_coherent);
             self.add_bound(declared, Role::Heap { of_samplers }, RegisterClass::ShaderResource, false).bound
         });
-        self.resources.heap_views.insert(ty, bound);
+        self.resources.heap_views.insert((entry, ty), bound);
         Place::Descriptors(Descriptors { bound, offset: 0, index: Some(index) })
-    }
-
-    /// Whether a heap's entry of this type can end up in something that is `globallycoherent`.
-    fn is_ever_coherent(&self, ty: Type) -> bool {
-        let variables = self
-            .program
-            .variables
-            .iter()
-            .filter(|variable| variable.storage != Storage::Descriptor)
-            .map(|variable| &variable.declared);
-        let fields = self.program.structs.iter().flat_map(|of| &of.fields).map(|field| &field.declared);
-        let mut all = variables.chain(fields).chain(self.program.functions.iter().map(|function| &function.declared));
-        all.any(|declared| {
-            declared.modifiers.contains(Modifiers::COHERENT) && self.program.types.innermost(declared.ty) == ty
-        })
     }
 
     pub(super) fn descriptor_field(&mut self, group: Descriptors, ty: Type, index: u32) -> Place {
