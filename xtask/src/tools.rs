@@ -12,6 +12,8 @@ const DEBIAN_LLVM: &[&str] =
     &["clang-22", "lld-22", "llvm-22", "llvm-22-tools", "clang-tools-22", "libamdhip64-dev", "rocm-device-libs"];
 /// An older LLVM and the build systems, with which the HIP driver is also tested.
 const DEBIAN_BUILDS: &[&str] = &["clang-19", "lld-19", "cmake", "ninja-build", "make", "ccache", "g++"];
+/// What tries the shader command and its libraries from outside.
+const DEBIAN_CLIENTS: &[&str] = &["strace", "valgrind", "spirv-cross"];
 /// The validator and the software device, recent enough for every test.
 const CONDA_VULKAN: &[&str] = &["spirv-tools>=2026.1", "mesa-lavapipe>=26.2", "libvulkan-loader"];
 /// Their stand-ins where there is no conda client.
@@ -52,7 +54,7 @@ pub struct Tools {
 impl Tools {
     /// Installs whatever any test lacks.
     pub fn install_all() -> Result<Tools> {
-        install_debian(&[DEBIAN_LLVM, DEBIAN_BUILDS].concat())?;
+        install_debian(&[DEBIAN_LLVM, DEBIAN_BUILDS, DEBIAN_CLIENTS].concat())?;
         Tools::install_vulkan()
     }
 

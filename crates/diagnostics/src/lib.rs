@@ -9,6 +9,6 @@ mod source;
 mod suggest;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, Warning, WarningLevel};
-pub use message::{Location, Message};
+pub use message::{Location, Message, Notation};
 pub use source::{FileId, SourceFile, SourceMap, Span};
 pub use suggest::closest;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use anstyle::{AnsiColor, Style};
+
 use crate::Severity;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +30,11 @@ impl Message {
     pub fn new(severity: Severity, location: Option<Location>, text: String) -> Message {
         Message { severity, location, text, warning_name: None, notes: Vec::new() }
     }
+
+    /// An error that has no place in a source.
+    pub fn error(text: impl ToString) -> Message {
+        Message::new(Severity::Error, None, text.to_string())
+    }
 }
 
 impl Severity {
@@ -36,6 +43,14 @@ impl Severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "note",
+        }
+    }
+
+    fn colour(self) -> AnsiColor {
+        match self {
+            Severity::Error => AnsiColor::Red,
+            Severity::Warning => AnsiColor::Magenta,
+            Severity::Note => AnsiColor::Cyan,
         }
     }
 }
@@ -54,21 +69,49 @@ impl Location {
     }
 }
 
-/// Clang's format, which editors and build tools parse.
+/// How a message names its place, for the editors and build tools that parse it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notation {
+    /// `file:line:column:`
+    Clang,
+    /// `file(line,column):`
+    Msvc,
+    /// `file +line:column:`
+    Vi,
+}
+
+impl Message {
+    /// The message with its source line and its notes. The colours are clang's.
+    pub fn display(&self, notation: Notation, coloured: bool) -> impl fmt::Display {
+        let paint = move |style: Style| if coloured { style.bold() } else { Style::new() };
+        let (bold, green) = (paint(Style::new()), paint(AnsiColor::Green.on_default()));
+        fmt::from_fn(move |f| {
+            for Message { severity, location, text, warning_name, .. } in std::iter::once(self).chain(&self.notes) {
+                if let Some(Location { file, line, column, .. }) = location {
+                    match notation {
+                        Notation::Clang => write!(f, "{bold}{file}:{line}:{column}:{bold:#} ")?,
+                        Notation::Msvc => write!(f, "{bold}{file}({line},{column}):{bold:#} ")?,
+                        Notation::Vi => write!(f, "{bold}{file} +{line}:{column}:{bold:#} ")?,
+                    }
+                }
+                let colour = paint(severity.colour().on_default());
+                write!(f, "{colour}{}:{colour:#} {bold}{text}", severity.name())?;
+                if let Some(name) = warning_name {
+                    write!(f, " [-W{name}]")?;
+                }
+                writeln!(f, "{bold:#}")?;
+                if let Some((line, caret)) = location.as_ref().map(Location::excerpt) {
+                    writeln!(f, "{line}\n{green}{caret}{green:#}")?;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(Location { file, line, column, .. }) = &self.location {
-            write!(f, "{file}:{line}:{column}: ")?;
-        }
-        write!(f, "{}: {}", self.severity.name(), self.text)?;
-        if let Some(name) = self.warning_name {
-            write!(f, " [-W{name}]")?;
-        }
-        writeln!(f)?;
-        if let Some((line, caret)) = self.location.as_ref().map(Location::excerpt) {
-            writeln!(f, "{line}\n{caret}")?;
-        }
-        self.notes.iter().try_for_each(|note| note.fmt(f))
+        self.display(Notation::Clang, false).fmt(f)
     }
 }
 

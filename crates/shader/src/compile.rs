@@ -1,16 +1,15 @@
 //! The pipeline, from text to words.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use spirefly_diagnostics::{Diagnostics, Message, SourceMap};
-use spirefly_hlsl::{Files, SourceText};
+use spirefly_hlsl::{FileError, Files, SourceText};
 use spirefly_ir::passes::{self, PassOptions};
 use spirefly_spirv::{DebugInfo, WriteOptions};
 
-use crate::Options;
-
-/// The stack that the deepest source within the limits needs, with room to spare. Little of it is ever touched.
-pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 32 << 20 };
+use crate::isolate::isolate;
+use crate::{Disk, Options, SourceOptions};
 
 /// A main file.
 #[derive(Clone, Debug)]
@@ -24,8 +23,14 @@ impl Source {
     pub fn new(path: &str, text: impl Into<Arc<str>>) -> Source {
         Source { path: path.to_owned(), text: SourceText { text: text.into(), identity: path.to_owned() } }
     }
+
+    pub fn read(path: &str, files: &dyn Files) -> Result<Source, FileError> {
+        let text = files.read(path)?.ok_or_else(|| FileError(format!("there is no file `{path}`")))?;
+        Ok(Source { path: path.to_owned(), text })
+    }
 }
 
+/// What a compile made and said.
 #[derive(Clone, Debug)]
 pub struct Output {
     /// `None` if there is an error among the messages.
@@ -35,12 +40,40 @@ pub struct Output {
     pub dependencies: Vec<String>,
 }
 
-/// Compiles on the calling thread, which should have [`STACK_BYTES`] of stack.
-pub fn compile(source: Source, options: &Options, files: &dyn Files) -> Output {
-    Preprocessed::new(source, options, files).compile(options)
+impl Output {
+    /// The module, for a caller that has no use for warnings.
+    pub fn into_result(self) -> Result<Vec<u32>, CompileError> {
+        self.spirv.ok_or(CompileError { messages: self.messages })
+    }
+
+    pub(crate) fn failure(reason: impl ToString) -> Output {
+        Output { spirv: None, messages: vec![Message::error(reason)], dependencies: Vec::new() }
+    }
 }
 
-/// A compile that has read all its files, and needs no more I/O.
+/// The messages of a compile that failed. It prints as the command would.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", .messages.iter().map(Message::to_string).collect::<String>().trim_end())]
+pub struct CompileError {
+    pub messages: Vec<Message>,
+}
+
+/// Compiles a source whose includes come from `files`: [`Disk`], [`Includes`](crate::Includes) or
+/// [`NoFiles`](crate::NoFiles). They are asked for on the calling thread.
+pub fn compile(source: Source, options: &Options, files: &dyn Files) -> Output {
+    isolate(files, |files| Preprocessed::new(source, options, files).compile(options)).unwrap_or_else(Output::failure)
+}
+
+/// Compiles a file, with includes from the disk.
+pub fn compile_file(path: impl AsRef<Path>, options: &Options) -> Output {
+    match Source::read(&path.as_ref().to_string_lossy(), &Disk) {
+        Ok(source) => compile(source, options, &Disk),
+        Err(FileError(reason)) => Output::failure(reason),
+    }
+}
+
+/// A compile that has read all its files, and needs no more I/O. Unlike [`compile`], it works on the caller's stack,
+/// which should have [`STACK_BYTES`](crate::STACK_BYTES).
 pub struct Preprocessed {
     tokens: spirefly_hlsl::Preprocessed,
     sources: SourceMap,
@@ -94,7 +127,8 @@ impl Preprocessed {
 
     pub fn compile(self, options: &Options) -> Output {
         let Preprocessed { tokens, sources, mut diagnostics } = self;
-        let (dependencies, source) = (tokens.dependencies().to_vec(), &options.source);
+        let dependencies = tokens.dependencies().to_vec();
+        let source = &SourceOptions { keep_variables: !options.optimize, ..options.source.clone() };
         let spirv = tokens.compile(source, &mut diagnostics).and_then(|mut module| {
             let passes = PassOptions {
                 optimize: options.optimize,

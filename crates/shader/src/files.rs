@@ -24,6 +24,33 @@ impl Files for NoFiles {
     }
 }
 
+/// Includes from a callback, which gives the text of a path or `None`.
+///
+/// It is offered the path beside each including file and then in each include folder, until it knows one. The paths
+/// have `/` between their parts, and no `.` or `..` that could be left out.
+pub struct Includes<F>(pub F);
+
+impl<F: Fn(&str) -> Option<T>, T: Into<Arc<str>>> Files for Includes<F> {
+    fn read(&self, path: &str) -> Result<Option<SourceText>, FileError> {
+        let identity = plain_path(path);
+        Ok(self.0(&identity).map(|text| SourceText { text: text.into(), identity }))
+    }
+}
+
+/// One spelling for all paths to a file, where there are no links.
+pub fn plain_path(path: &str) -> String {
+    let mut parts = Vec::new();
+    for (index, part) in path.split(['/', '\\']).enumerate() {
+        match (part, parts.last()) {
+            ("..", Some(&last)) if !matches!(last, "" | "..") => _ = parts.pop(),
+            // An empty first part is the root.
+            ("" | ".", _) if (index, part) != (0, "") => {}
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
 /// The file system.
 pub struct Disk;
 

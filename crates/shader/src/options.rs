@@ -1,11 +1,15 @@
 //! What can be asked of a compile.
 
+use std::path::Path;
+
 use spirefly_diagnostics::WarningLevel;
 use spirefly_spirv::DebugInfo;
-use spirefly_target::Profile;
+use spirefly_target::{Environment, Profile, ShaderModel, Stage};
 
 use crate::SourceOptions;
 
+/// The methods set the common options, and the fields reach all of them. For dxc's flags, take the options of
+/// [`Invocation::from_dxc`](crate::command::Invocation::from_dxc).
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The language, and how it maps onto Vulkan.
@@ -40,5 +44,32 @@ impl Options {
             ignore_warnings: false,
             after_pass: None,
         }
+    }
+
+    /// As [`Self::new`], with shader model 6.8. Ray tracing stages are compiled as libraries.
+    pub fn for_stage(stage: Stage) -> Options {
+        let stage = if stage.is_ray_tracing() { Stage::Library } else { stage };
+        Options::new(Profile { stage, model: ShaderModel::new(6, 8) })
+    }
+
+    pub fn entry_point(mut self, name: &str) -> Options {
+        self.source.entry_point = name.to_owned();
+        self
+    }
+
+    pub fn define(mut self, name: &str, value: &str) -> Options {
+        self.source.defines.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub fn include_folder(mut self, folder: impl AsRef<Path>) -> Options {
+        self.source.include_folders.push(folder.as_ref().display().to_string());
+        self
+    }
+
+    /// Such as [`Environment::VULKAN_1_3`].
+    pub fn environment(mut self, environment: Environment) -> Options {
+        self.source.environment = environment;
+        self
     }
 }

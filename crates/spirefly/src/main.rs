@@ -2,8 +2,11 @@
 
 mod batch;
 mod commands;
+mod crash;
 mod hip;
 mod mode;
+mod os;
+mod outputs;
 mod response;
 mod shader;
 
@@ -18,6 +21,7 @@ use spirefly_shader::command::Invocation;
 type Outcome = Result<ExitCode, Box<dyn Error>>;
 
 fn main() -> ExitCode {
+    crash::install_hook();
     run().unwrap_or_else(|error| {
         eprintln!("spirefly: error: {error}");
         ExitCode::FAILURE
@@ -31,14 +35,14 @@ fn run() -> Outcome {
     let args = response::expand(words.collect::<Result<_, _>>()?)?;
     match Mode::choose(&program, &args) {
         Mode::Help => {
-            print!("{}", include_str!("help.txt"));
+            outputs::print(include_str!("help.txt"))?;
             Ok(ExitCode::SUCCESS)
         }
         Mode::Subcommand => commands::run(&args),
         Mode::Clang => hip::finish(spirefly_hip::drive(&args, Flavor::Clang)),
         Mode::Hipcc => hip::finish(spirefly_hip::drive(&args, Flavor::Hipcc)),
         Mode::Tool(tool) => hip::run_tool(tool, &args[1..]),
-        Mode::Dxc => shader::run(Invocation::from_dxc(&args)?),
+        Mode::Dxc => shader::run_dxc(&args),
         Mode::ClangHlsl => shader::run(Invocation::from_clang(&args)?),
     }
 }

@@ -1,53 +1,59 @@
-//! Compiling one shader: the files that an invocation reads and writes.
+//! Compiling one shader.
 
-use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use spirefly_shader::command::{Destination, Invocation, Products};
-use spirefly_shader::{Disk, STACK_BYTES};
+use anstream::{AutoStream, ColorChoice};
+use spirefly_shader::command::{Invocation, REAL_DXC, asks_for_dxil};
+use spirefly_shader::{Disk, Message};
 
-use crate::Outcome;
+use crate::{Outcome, crash, os, outputs};
+
+pub fn run_dxc(args: &[String]) -> Outcome {
+    let has = |names: &[&str]| args.iter().any(|arg| names.contains(&arg.as_str()));
+    match std::env::var_os(REAL_DXC).filter(|path| !path.is_empty() && asks_for_dxil(args)) {
+        Some(path) => {
+            // As they were given, since DXC has its own rules for response files. Without the variable, a `dxc` that
+            // is really this program does not call itself for ever.
+            let ours = |arg: &std::ffi::OsString| arg.as_encoded_bytes().starts_with(b"--driver-mode=");
+            let mut real = Command::new(&path);
+            real.args(std::env::args_os().skip(1).filter(|arg| !ours(arg))).env_remove(REAL_DXC);
+            let complain = |error| format!("cannot run `{}`, which {REAL_DXC} names: {error}", path.display());
+            return Ok(os::hand_over(&mut real).map_err(complain)?);
+        }
+        None if has(&["--version"]) => outputs::print(concat!("spirefly ", env!("CARGO_PKG_VERSION"), "\n"))?,
+        None if has(&["--help", "-help", "/help", "-?", "/?"]) => outputs::print(include_str!("help.txt"))?,
+        None => return run(Invocation::from_dxc(args)?),
+    }
+    Ok(ExitCode::SUCCESS)
+}
 
 pub fn run(invocation: Invocation) -> Outcome {
+    let outcome = compile(&invocation);
+    if let Err(reason) = &outcome {
+        print_messages(&invocation, &[Message::error(reason)]);
+    }
+    Ok(if outcome == Ok(true) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Whether the source was good.
+fn compile(invocation: &Invocation) -> Result<bool, String> {
     let source = invocation.source(&Disk).map_err(|error| error.0)?;
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || invocation.run(source, &Disk))?;
-    let products = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    eprint!("{}", products.messages.iter().map(ToString::to_string).collect::<String>());
-    write_files(&products)?;
-    Ok(if products.succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let products = invocation.run(source, &Disk).map_err(|crash| crash::report(&crash, invocation, &Disk))?;
+    print_messages(invocation, &products.messages);
+    outputs::write(&products).map(|()| products.succeeded)
 }
 
-pub fn write_files(products: &Products) -> Result<(), String> {
-    for (destination, _) in &products.files {
-        if let Destination::File(path) = destination
-            && let Some(identity) = Disk::identity(path)
-            && products.dependencies.iter().any(|input| Disk::identity(input).as_ref() == Some(&identity))
-        {
-            return Err(format!("`{path}` is an input, so it cannot be an output too"));
-        }
+fn print_messages(invocation: &Invocation, messages: &[Message]) {
+    if messages.is_empty() {
+        return;
     }
-    products.files.iter().try_for_each(|(destination, bytes)| match destination {
-        Destination::StandardOutput => {
-            io::stdout().write_all(bytes).map_err(|error| format!("cannot write the output: {error}"))
-        }
-        Destination::File(path) => {
-            replace(Path::new(path), bytes).map_err(|error| format!("cannot write `{path}`: {error}"))
-        }
-    })
-}
-
-/// A build that is stopped leaves the old file or the new one, and never a part.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Ok(found) if found.is_symlink() && path.is_file() => return replace(&path.canonicalize()?, bytes),
-        // A device or a pipe.
-        Ok(found) if !found.is_file() => return fs::write(path, bytes),
-        _ => {}
-    }
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    let choice = match invocation.coloured {
+        Some(true) => ColorChoice::Always,
+        Some(false) => ColorChoice::Never,
+        None => AutoStream::choice(&io::stderr()),
+    };
+    // In one write, so that parallel compiles do not mix their lines. There is nowhere to report its failure.
+    let text = invocation.message_format.render(messages, choice != ColorChoice::Never);
+    _ = AutoStream::new(io::stderr(), choice).write_all(text.as_bytes());
 }

@@ -135,14 +135,23 @@ const ENVIRONMENTS: [(&str, Option<u8>, SpirvVersion); 7] = [
 ];
 
 impl Environment {
+    pub const VULKAN_1_0: Self = Self::row(0);
+    pub const VULKAN_1_1: Self = Self::row(1);
+    pub const VULKAN_1_2: Self = Self::row(3);
+    pub const VULKAN_1_3: Self = Self::row(4);
+    pub const VULKAN_1_4: Self = Self::row(5);
+
+    const fn row(index: usize) -> Environment {
+        Environment { vulkan_minor: ENVIRONMENTS[index].1, spirv: ENVIRONMENTS[index].2 }
+    }
+
     /// The values of `-fspv-target-env`.
     pub fn names() -> impl Iterator<Item = &'static str> {
         ENVIRONMENTS.iter().map(|row| row.0)
     }
 
     pub fn from_name(name: &str) -> Option<Environment> {
-        let &(_, vulkan_minor, spirv) = ENVIRONMENTS.iter().find(|row| row.0 == name)?;
-        Some(Environment { vulkan_minor, spirv })
+        ENVIRONMENTS.iter().position(|row| row.0 == name).map(Environment::row)
     }
 
     /// The oldest Vulkan that loads modules of this version.

@@ -23,8 +23,8 @@ pub enum AttributeKind {
     PatchConstantFunction,
     WaveOpsIncludeHelperLanes,
     RayPayload,
-/// Vulkan takes the size from the pipeline, so this is only checked.
-WaveSize,
+    /// Vulkan takes the size from the pipeline, so this is only checked.
+    WaveSize,
     /// An attribute that is just an execution mode.
     Mode(spirv::ExecutionMode),
 

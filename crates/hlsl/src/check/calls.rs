@@ -150,7 +150,9 @@ impl<'a> Checker<'a, '_> {
             };
         };
         let is_cheaper = |cost| cost < best.cost || best.is_late;
-if (best.cost > 0 || best.is_late) && self.intrinsic_cost(overloads.intrinsics, free_call).is_some_and(is_cheaper) {
+        if (best.cost > 0 || best.is_late)
+            && self.intrinsic_cost(overloads.intrinsics, free_call).is_some_and(is_cheaper)
+        {
             return self.call_intrinsic(overloads.intrinsics, free_call);
         }
         // A template's declaration and its definition give two instances with one signature.

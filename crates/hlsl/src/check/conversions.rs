@@ -11,20 +11,20 @@ impl<'a> Checker<'a, '_> {
     }
 
     /// Converts a value that goes into something declared with `modifiers`.
-pub(super) fn convert_into(&mut self, value: Checked<'a>, to: Type, modifiers: Modifiers) -> Checked<'a> {
-    let value = self.convert(value, to);
-    // A heap's entry has no declaration of its own to say that it is `globallycoherent`.
-    if modifiers.contains(Modifiers::COHERENT)
-        && let ExprKind::Convert(entry) = value.kind
-        && let TypeKind::HeapEntry { of_samplers, .. } = self.kind(entry.ty)
-    {
-        let coherent = self.intern(TypeKind::HeapEntry { of_samplers, is_coherent: true });
-        return self.node(ExprKind::Convert(self.node(entry.kind, coherent, entry.span)), to, value.span);
+    pub(super) fn convert_into(&mut self, value: Checked<'a>, to: Type, modifiers: Modifiers) -> Checked<'a> {
+        let value = self.convert(value, to);
+        // A heap's entry has no declaration of its own to say that it is `globallycoherent`.
+        if modifiers.contains(Modifiers::COHERENT)
+            && let ExprKind::Convert(entry) = value.kind
+            && let TypeKind::HeapEntry { of_samplers, .. } = self.kind(entry.ty)
+        {
+            let coherent = self.intern(TypeKind::HeapEntry { of_samplers, is_coherent: true });
+            return self.node(ExprKind::Convert(self.node(entry.kind, coherent, entry.span)), to, value.span);
+        }
+        value
     }
-    value
-}
 
-#[inline]
+    #[inline]
     pub(super) fn cast(&mut self, value: Checked<'a>, to: Type) -> Checked<'a> {
         if value.ty == to { value } else { self.conversion(value, to, true) }
     }

@@ -17,9 +17,9 @@ impl<'a> Checker<'a, '_> {
             Declaration::Variables(variables) => self.variables(variables),
             Declaration::Function(function) => self.function(function),
             Declaration::Template(template) => {
-self.declare_template(template);
-self.scopes.clock = self.scopes.clock.max(template.parameters.position);
-}
+                self.declare_template(template);
+                self.scopes.clock = self.scopes.clock.max(template.parameters.position);
+            }
             Declaration::Buffer(buffer) => self.buffer(buffer),
             Declaration::Namespace(name, members) => {
                 let scope = self.namespace(name);

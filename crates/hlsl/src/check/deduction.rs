@@ -78,7 +78,7 @@ impl<'a> Checker<'a, '_> {
         let Declaration::Function(function) = written.declaration else { return None };
         let given = given.unwrap_or_default();
         let mut deduction = Deduction::new(parameters.list, given.len(), true);
-let view = self.scopes.as_of(scope, parameters.position);
+        let view = self.scopes.as_of(scope, parameters.position);
         let (values, scope) = self.quietly(|checker| {
             let patterns = function
                 .parameters
@@ -94,7 +94,8 @@ let view = self.scopes.as_of(scope, parameters.position);
                     pairs.clone().filter(|pair| (pair.1 != pair.1.concrete()) == literals)
                 {
                     let value = TemplateValue::Type(ty.concrete(), Modifiers::empty());
-                    let fits = checker.in_scope(view, |checker| checker.match_type(&mut deduction, specifiers, dimensions, value));
+                    let fits = checker
+                        .in_scope(view, |checker| checker.match_type(&mut deduction, specifiers, dimensions, value));
                     (fits || literals).then_some(())?;
                 }
             }
@@ -112,7 +113,7 @@ let view = self.scopes.as_of(scope, parameters.position);
     ) -> Option<ScopeId> {
         let &Template { parameters, scope: home, .. } = self.template(id);
         let mut deduction = Deduction::new(partial.written.parameters.list, 0, false);
-let view = self.scopes.as_of(partial.scope, partial.written.parameters.position);
+        let view = self.scopes.as_of(partial.scope, partial.written.parameters.position);
         self.quietly(|checker| {
             checker.within(Context::at(view), |checker| {
                 checker.match_all(&mut deduction, partial.pattern, values).then_some(())?;

@@ -129,7 +129,9 @@ impl<'a> Checker<'a, '_> {
             {
                 (element, None)
             }
-            TypeKind::Heap { of_samplers } => (self.intern(TypeKind::HeapEntry { of_samplers, is_coherent: false }), None),
+            TypeKind::Heap { of_samplers } => {
+                (self.intern(TypeKind::HeapEntry { of_samplers, is_coherent: false }), None)
+            }
             _ => return self.overloaded("[]", &[whole, index], span),
         };
         let index = match self.program.types.arithmetic(index.ty) {

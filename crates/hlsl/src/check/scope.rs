@@ -83,15 +83,16 @@ pub struct Scope<'a> {
     pub borrowed: Vec<ScopeId>,
     /// A bit for each name that may be here, so that most scopes are passed without a look-up.
     filter: u64,
-/// In a template, its position: what namespaces declare after that must not change its meaning.
-horizon: u32, }
+    /// In a template, its position: what namespaces declare after that must not change its meaning.
+    horizon: u32,
+}
 
 pub struct Scopes<'a> {
     scopes: Vec<Scope<'a>>,
     /// Each with the clock's reading at its declaration.
-entities: FxHashMap<(ScopeId, Symbol), (Entity<'a>, u32)>,
-/// The position of the latest template.
-pub clock: u32,
+    entities: FxHashMap<(ScopeId, Symbol), (Entity<'a>, u32)>,
+    /// The position of the latest template.
+    pub clock: u32,
     /// Types that a variable or function of the same name hides.
     hidden_types: FxHashMap<(ScopeId, Symbol), Entity<'a>>,
     overloads: Vec<Overloads>,
@@ -108,7 +109,8 @@ impl<'a> Scopes<'a> {
             kind: ScopeKind::Namespace,
             prefix: "",
             borrowed: Vec::new(),
-            filter: 0, horizon: u32::MAX,
+            filter: 0,
+            horizon: u32::MAX,
         });
         scopes.add(ScopeId::GLOBAL, ScopeKind::Namespace, Some("vk::"));
         scopes.bind(ScopeId::GLOBAL, word::VK, Entity::Namespace(ScopeId::VULKAN));
@@ -117,24 +119,35 @@ impl<'a> Scopes<'a> {
 
     pub fn add(&mut self, parent: ScopeId, kind: ScopeKind, prefix: Option<&'a str>) -> ScopeId {
         let prefix = prefix.unwrap_or(self[parent].prefix);
-        self.scopes.push(Scope { parent: Some(parent), kind, prefix, borrowed: Vec::new(), filter: 0, horizon: u32::MAX });
+        self.scopes.push(Scope {
+            parent: Some(parent),
+            kind,
+            prefix,
+            borrowed: Vec::new(),
+            filter: 0,
+            horizon: u32::MAX,
+        });
         ScopeId(self.scopes.len() as u32 - 1)
     }
 
     /// A scope from which namespaces look as they did at a template's position.
-pub fn as_of(&mut self, parent: ScopeId, position: u32) -> ScopeId {
-    let scope = self.add(parent, ScopeKind::Other, None);
-    self[scope].horizon = position;
-    scope
-}
+    pub fn as_of(&mut self, parent: ScopeId, position: u32) -> ScopeId {
+        let scope = self.add(parent, ScopeKind::Other, None);
+        self[scope].horizon = position;
+        scope
+    }
 
-fn is_beyond(&self, scope: ScopeId, name: Symbol, horizon: u32) -> bool {
-    horizon != u32::MAX && self[scope].kind == ScopeKind::Namespace && self.entities.get(&(scope, name)).is_some_and(|entry| entry.1 >= horizon)
-}
+    fn is_beyond(&self, scope: ScopeId, name: Symbol, horizon: u32) -> bool {
+        horizon != u32::MAX
+            && self[scope].kind == ScopeKind::Namespace
+            && self.entities.get(&(scope, name)).is_some_and(|entry| entry.1 >= horizon)
+    }
 
-pub fn bind(&mut self, scope: ScopeId, name: Symbol, entity: Entity<'a>) {
+    pub fn bind(&mut self, scope: ScopeId, name: Symbol, entity: Entity<'a>) {
         self[scope].filter |= 1 << (name.index() % 64);
-        if let Some(old) = self.entities.insert((scope, name), (entity, self.clock)).map(|old| old.0).filter(|old| old.is_type_like()) {
+        if let Some(old) =
+            self.entities.insert((scope, name), (entity, self.clock)).map(|old| old.0).filter(|old| old.is_type_like())
+        {
             self.hidden_types.insert((scope, name), old);
         }
     }
@@ -274,9 +287,9 @@ impl<'a> Checker<'a, '_> {
             Entity::Constant(Type::UINT, builtins::CONSTANTS.iter().find(|row| row.0 == text)?.1.into())
         };
         let clock = std::mem::take(&mut self.scopes.clock);
-self.scopes.bind(scope, name, entity);
-self.scopes.clock = clock;
-Some(entity)
+        self.scopes.bind(scope, name, entity);
+        self.scopes.clock = clock;
+        Some(entity)
     }
 
     /// Looks in one scope, and in what it borrows.
@@ -320,16 +333,16 @@ Some(entity)
 
     pub(super) fn find(&mut self, name: Symbol, wanted: Wanted) -> Option<Entity<'a>> {
         let (mut next, mut horizon, mut late) = (Some(self.here.scope), u32::MAX, None);
-while let Some(scope) = next {
-    horizon = horizon.min(self.scopes[scope].horizon);
-    match self.find_in(scope, name, wanted) {
-        Some(entity) if self.scopes.is_beyond(scope, name, horizon) => late = late.or(Some(entity)),
-        Some(entity) => return Some(entity),
-        None => {}
-    }
-    next = self.scopes[scope].parent;
-}
-late
+        while let Some(scope) = next {
+            horizon = horizon.min(self.scopes[scope].horizon);
+            match self.find_in(scope, name, wanted) {
+                Some(entity) if self.scopes.is_beyond(scope, name, horizon) => late = late.or(Some(entity)),
+                Some(entity) => return Some(entity),
+                None => {}
+            }
+            next = self.scopes[scope].parent;
+        }
+        late
     }
 
     /// What a path names. The last segment's template arguments are left to the caller.

@@ -208,9 +208,13 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn return_statement(&mut self, value: Option<&syntax::Expr<'a>>, span: Span) -> StmtKind<'a> {
-        let (wanted, modifiers) = self.here.function.map_or((Type::ERROR, Modifiers::empty()), |id| (self.program[id].declared.ty, self.program[id].declared.modifiers));
+        let (wanted, modifiers) = self.here.function.map_or((Type::ERROR, Modifiers::empty()), |id| {
+            (self.program[id].declared.ty, self.program[id].declared.modifiers)
+        });
         match value.map(|value| self.expression(value)) {
-            Some(value) if wanted != Type::VOID => return StmtKind::Return(Some(self.convert_into(value, wanted, modifiers))),
+            Some(value) if wanted != Type::VOID => {
+                return StmtKind::Return(Some(self.convert_into(value, wanted, modifiers)));
+            }
             Some(value) if matches!(value.ty, Type::VOID | Type::ERROR) => {
                 self.statements.push(Stmt { kind: StmtKind::Evaluate(value), span })
             }

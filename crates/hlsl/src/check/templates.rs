@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::scope::{Candidate, Qualified, Wanted};
 use super::*;
-use crate::syntax::{BaseType, Declaration, TemplateArgument, TemplateParameter, TemplateParameterKind, TemplateParameters, Variables};
+use crate::syntax::{
+    BaseType, Declaration, TemplateArgument, TemplateParameter, TemplateParameterKind, TemplateParameters, Variables,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TemplateId(pub u32);
@@ -165,7 +167,7 @@ impl<'a> Checker<'a, '_> {
             );
         }
         let scope = self.scopes.as_of(outer, parameters.position);
-let mut values = Values::new();
+        let mut values = Values::new();
         for (index, parameter) in parameters.iter().enumerate() {
             let value = match (written.get(index), deduced.get(index).copied().flatten(), parameter.default) {
                 (Some(&argument), ..) => self.template_value(parameter, scope, argument)?,

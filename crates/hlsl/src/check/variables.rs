@@ -248,7 +248,7 @@ impl<'a> Checker<'a, '_> {
             return if keeps_length { value } else { self.convert(value, ty) };
         }
         self.complete(ty, span);
-let mut parts = SmallVec::<[Checked; 8]>::new();
+        let mut parts = SmallVec::<[Checked; 8]>::new();
         self.list_items(initializer, &mut parts);
         if let TypeKind::Array(element, None) = self.kind(ty) {
             let supplied: u64 = parts.iter().map(|part| self.program.contents(part.ty).leaves).sum();

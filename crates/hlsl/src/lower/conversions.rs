@@ -22,7 +22,8 @@ impl Lowerer<'_, '_> {
         }
         let (address, source) = (Type::scalar(Scalar::Uint64), self.program.contents(from));
         match (self.kind(from), self.kind(to)) {
-            (TypeKind::HeapEntry { .. }, TypeKind::Resource(_)) => { let entry = self.heap_entry(from, to, value);
+            (TypeKind::HeapEntry { .. }, TypeKind::Resource(_)) => {
+                let entry = self.heap_entry(from, to, value);
                 self.load(&entry, to)
             }
             (TypeKind::BufferPointer { .. }, TypeKind::BufferPointer { .. })

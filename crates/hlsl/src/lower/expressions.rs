@@ -183,8 +183,6 @@ impl<'a> Lowerer<'_, 'a> {
         }
         (place, old.unwrap_or(new))
     }
-
-    
 }
 
 /// Whether an arm of `?:` may as well be evaluated when it is not chosen: it has no effect, cannot fault, and is small.

@@ -6,7 +6,8 @@ use spirv::{BuiltIn, Capability};
 use super::*;
 use crate::warnings;
 
-const TYPE_CAPABILITIES: [Capability; 4] = [Capability::Int16, Capability::Int64, Capability::Float16, Capability::Float64];
+const TYPE_CAPABILITIES: [Capability; 4] =
+    [Capability::Int16, Capability::Int64, Capability::Float16, Capability::Float64];
 
 /// The built-ins that a shader can write.
 const OUTPUT_BUILT_INS: [BuiltIn; 26] = {
@@ -46,8 +47,9 @@ impl<'a> Lowerer<'_, 'a> {
         for attribute in attributes.0 {
             match (attribute.kind, attribute.integer(0), attribute.text(0).map(|text| self.text(text))) {
                 // The writer declares these if, and only if, the module has such a type.
-(AttributeKind::Capability, Some(number), _) if TYPE_CAPABILITIES.iter().any(|&known| known as u32 == number) => {}
-(AttributeKind::Capability, Some(number), _) if !self.module.capabilities.contains(&number) => {
+                (AttributeKind::Capability, Some(number), _)
+                    if TYPE_CAPABILITIES.iter().any(|&known| known as u32 == number) => {}
+                (AttributeKind::Capability, Some(number), _) if !self.module.capabilities.contains(&number) => {
                     self.module.capabilities.push(number)
                 }
                 (AttributeKind::Extension, _, Some(name))

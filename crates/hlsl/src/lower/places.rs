@@ -98,7 +98,9 @@ impl<'a> Lowerer<'_, 'a> {
                 },
                 _ => Place::Memory(self.value(holder), self.storage_layout(expr.ty, None)),
             },
-            ExprKind::Convert(entry) if let TypeKind::HeapEntry { .. } = self.kind(entry.ty) => { let index = self.value(entry); self.heap_entry(entry.ty, expr.ty, index)
+            ExprKind::Convert(entry) if let TypeKind::HeapEntry { .. } = self.kind(entry.ty) => {
+                let index = self.value(entry);
+                self.heap_entry(entry.ty, expr.ty, index)
             }
             ExprKind::Comma(first, second) => {
                 self.evaluate(first);

@@ -134,16 +134,18 @@ impl<'a> Expr<'a> {
 
 impl<'a> Program<'a> {
     /// Those of the variable and of the fields that lead to a place.
-pub fn modifiers_of(&self, place: &Expr<'a>) -> Modifiers {
-    let own = |part: &Expr| match part.kind {
-        ExprKind::Variable(id) => self[id].declared.modifiers,
-        ExprKind::Field(whole, index) if let Some(id) = self.types.structure(whole.ty) => self[id].fields[index as usize].declared.modifiers,
-        _ => Modifiers::empty(),
-    };
-    std::iter::successors(Some(place), |part| part.whole()).map(own).collect()
-}
+    pub fn modifiers_of(&self, place: &Expr<'a>) -> Modifiers {
+        let own = |part: &Expr| match part.kind {
+            ExprKind::Variable(id) => self[id].declared.modifiers,
+            ExprKind::Field(whole, index) if let Some(id) = self.types.structure(whole.ty) => {
+                self[id].fields[index as usize].declared.modifiers
+            }
+            _ => Modifiers::empty(),
+        };
+        std::iter::successors(Some(place), |part| part.whole()).map(own).collect()
+    }
 
-/// The part of an expression that keeps it from being written to, if any does.
+    /// The part of an expression that keeps it from being written to, if any does.
     pub fn read_only_part<'e>(&self, mut place: &'e Expr<'a>, options: &Options) -> Option<&'e Expr<'a>> {
         loop {
             let resource = |object: &Expr| self.types.resource(object.ty);

@@ -82,7 +82,10 @@ pub enum TypeKind {
         of_samplers: bool,
     },
     /// An element of a heap, which becomes whichever resource it is assigned to.
-    HeapEntry { of_samplers: bool, is_coherent: bool },
+    HeapEntry {
+        of_samplers: bool,
+        is_coherent: bool,
+    },
     BufferPointer {
         pointee: Type,
         alignment: u32,

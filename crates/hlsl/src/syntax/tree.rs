@@ -266,7 +266,9 @@ pub struct Buffer<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Template<'a> {
     pub span: Span,
-    pub parameters: TemplateParameters<'a>, pub declaration: Declaration<'a>, }
+    pub parameters: TemplateParameters<'a>,
+    pub declaration: Declaration<'a>,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct TemplateParameters<'a> {

@@ -27,6 +27,9 @@ const FLAGS: Flags = &[
     ("MF", Value(|r, path| set(&mut r.invocation.depfile, Destination::named(path)))),
     ("w", Switch(|r| r.invocation.options.ignore_warnings = true)),
     ("W", Joined(Reading::warning)),
+    ("fdiagnostics-format=", Joined(Reading::message_format)),
+    ("fcolor-diagnostics fdiagnostics-color fdiagnostics-color=", Joined(Reading::colour)),
+    ("fno-color-diagnostics fno-diagnostics-color", Switch(|r| r.invocation.coloured = Some(false))),
     ("c Xclang", IGNORED),
     ("x -driver-mode= -rsp-quoting=", IGNORED_VALUE),
 ];
@@ -45,7 +48,6 @@ impl Invocation {
         source.environment = target.environment;
         source.target_macros =
             Some(triple.macros().into_iter().map(|name| (name.to_owned(), "1".to_owned())).collect());
-        source.keep_variables = !invocation.options.optimize;
         let beside = |path: &str, extension| {
             Destination::File(std::path::Path::new(path).with_extension(extension).display().to_string())
         };

@@ -52,6 +52,9 @@ const FLAGS: Flags = &[
     ("WX", Switch(|r| r.invocation.options.warnings_are_errors = true)),
     ("no-warnings w", Switch(|r| r.invocation.options.ignore_warnings = true)),
     ("W", Joined(Reading::warning)),
+    ("fdiagnostics-format=", Joined(Reading::message_format)),
+    ("fcolor-diagnostics fdiagnostics-color fdiagnostics-color=", Joined(Reading::colour)),
+    ("fno-color-diagnostics fno-diagnostics-color", Switch(|r| r.invocation.coloured = Some(false))),
     ("Zi", Switch(|r| _ = debug(r, "line"))),
     ("fspv-debug=", Joined(debug)),
     ("fspv-print-all", Switch(|r| r.invocation.options.after_pass = Some(|pass, text| eprintln!("; after {pass}\n{text}")))),
@@ -139,7 +142,6 @@ impl Invocation {
         }
         let source = &mut options.source;
         source.profile = profile.unwrap_or(source.profile);
-        source.keep_variables = !options.optimize;
         let conflicts = [
             (profile.is_none() && !preprocesses, "a profile is needed, such as `-T ps_6_0`"),
             (layouts > 1, "only one of the `-fvk-use-…-layout` options can be given"),

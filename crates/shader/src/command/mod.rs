@@ -4,14 +4,25 @@
 
 mod clang;
 mod dxc;
+mod messages;
 mod outputs;
 mod table;
 
-use spirefly_diagnostics::{Message, Severity};
+use spirefly_diagnostics::{Message, Notation, Severity};
 use spirefly_hlsl::{FileError, Files};
 use spirefly_target::{Profile, TripleError};
 
-use crate::{Options, Output, Preprocessed, Source};
+pub use self::messages::MessageFormat;
+use crate::isolate::isolate;
+use crate::{Crash, Options, Output, Preprocessed, Source};
+
+/// Names a real DXC, to which the command and `libdxcompiler` hand requests for DXIL.
+pub const REAL_DXC: &str = "SPIREFLY_DXC";
+
+/// Whether dxc's arguments are for Direct3D. They need not be ones that we understand.
+pub fn asks_for_dxil(arguments: &[String]) -> bool {
+    !arguments.iter().any(|argument| matches!(argument.trim(), "-spirv" | "/spirv"))
+}
 
 /// A command line that makes no sense.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +35,9 @@ pub enum UsageError {
     BadValue { flag: String, value: String, reason: String },
     #[error("`{flag}` is not supported: {reason}")]
     Unsupported { flag: String, reason: &'static str },
-    #[error("without `-spirv` this asks for DXIL, and spirefly makes only SPIR-V; for Vulkan, add -spirv")]
+    #[error(
+        "without `-spirv` this asks for DXIL, and spirefly makes only SPIR-V; for Vulkan, add -spirv; for Direct3D, set {REAL_DXC} to the path of a real dxc"
+    )]
     Dxil,
     #[error("{0}")]
     Conflict(&'static str),
@@ -44,6 +57,10 @@ pub enum Destination {
 impl Destination {
     fn named(path: &str) -> Destination {
         if path == "-" { Destination::StandardOutput } else { Destination::File(path.to_owned()) }
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        if let Destination::File(path) = self { Some(path) } else { None }
     }
 }
 
@@ -66,6 +83,9 @@ pub struct Invocation {
     pub depfile: Option<Destination>,
     /// The messages go here too.
     pub log: Option<Destination>,
+    pub message_format: MessageFormat,
+    /// `None` to colour the messages only on a terminal.
+    pub coloured: Option<bool>,
 }
 
 /// What an invocation comes to.
@@ -91,6 +111,8 @@ impl Invocation {
             preprocessed: None,
             depfile: None,
             log: None,
+            message_format: MessageFormat::Text(Notation::Clang),
+            coloured: None,
         }
     }
 
@@ -110,13 +132,12 @@ impl Invocation {
 
     /// Reads the input file.
     pub fn source(&self, files: &dyn Files) -> Result<Source, FileError> {
-        let path = self.input.clone().ok_or_else(|| FileError("there is no input file".into()))?;
-        let text = files.read(&path)?.ok_or_else(|| FileError(format!("there is no file `{path}`")))?;
-        Ok(Source { path, text })
+        Source::read(self.input.as_ref().ok_or_else(|| FileError("there is no input file".into()))?, files)
     }
 
-    pub fn run(&self, source: Source, files: &dyn Files) -> Products {
-        self.finish(Preprocessed::new(source, &self.options, files))
+    /// As safe for its caller as [`compile`](crate::compile).
+    pub fn run(&self, source: Source, files: &dyn Files) -> Result<Products, Crash> {
+        isolate(files, |files| self.finish(Preprocessed::new(source, &self.options, files)))
     }
 
     pub fn finish(&self, preprocessed: Preprocessed) -> Products {
@@ -130,16 +151,21 @@ impl Invocation {
     }
 
     /// The files to write for a compile's output, or for preprocessed text.
-    pub fn products(&self, Output { spirv, messages, dependencies }: Output, text: Option<String>) -> Products {
+    pub fn products(&self, output: Output, text: Option<String>) -> Products {
+        let Output { spirv, mut messages, dependencies } = output;
+        let rule = self.depfile.as_ref().map(|_| outputs::depfile(self, &dependencies));
+        let rule = rule.and_then(|rule| rule.map_err(|reason| messages.push(Message::error(reason))).ok());
         let succeeded = messages.iter().all(|message| message.severity != Severity::Error);
+        let [rule, text] = [rule, text].map(|contents| contents.filter(|_| succeeded));
+        let spirv = spirv.filter(|_| succeeded);
         let bytes: Option<Vec<u8>> =
             spirv.as_ref().map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect());
         let mut files = Vec::new();
         let mut add = |destination: &Option<Destination>, contents: &dyn Fn() -> Option<Vec<u8>>| {
             files.extend(destination.as_ref().and_then(|destination| Some((destination.clone(), contents()?))));
         };
-        add(&self.log, &|| Some(messages.iter().map(Message::to_string).collect::<String>().into()));
-        add(&self.depfile, &|| succeeded.then(|| outputs::depfile(self, &dependencies).into()));
+        add(&self.log, &|| Some(self.message_format.render(&messages, false).into()));
+        add(&self.depfile, &|| rule.clone().map(String::into_bytes));
         add(&self.preprocessed, &|| text.clone().map(String::into_bytes));
         add(&self.header, &|| Some(outputs::header(self, bytes.as_ref()?).into()));
         add(&self.listing, &|| Some(spirefly_spirv::disassemble(spirv.as_ref()?).expect("we wrote the module").into()));

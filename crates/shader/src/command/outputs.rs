@@ -17,39 +17,45 @@ pub fn header(invocation: &Invocation, module: &[u8]) -> String {
     text + "\n};\n"
 }
 
-/// A rule that make and ninja both read.
-pub fn depfile(invocation: &Invocation, dependencies: &[String]) -> String {
-    let file = |destination: &'_ Option<Destination>| match destination {
-        Some(Destination::File(path)) => Some(path.clone()),
-        _ => None,
-    };
-    let target = [&invocation.module, &invocation.header, &invocation.preprocessed]
-        .into_iter()
-        .find_map(file)
-        .or(invocation.input.clone());
-    let listed: String = dependencies.iter().map(|path| format!(" \\\n  {}", escape(path))).collect();
-    format!("{}:{listed}\n", escape(&target.unwrap_or_default()))
+/// A rule that make and ninja both read. The error is a sentence about a path that no rule can hold.
+pub fn depfile(invocation: &Invocation, dependencies: &[String]) -> Result<String, String> {
+    let Invocation { module, header, preprocessed, listing, reflection, input, .. } = invocation;
+    let outputs = [module, header, preprocessed, listing, reflection];
+    let target = outputs.into_iter().flatten().find_map(Destination::path).or(input.as_deref());
+    let mut rule = escape(target.unwrap_or_default())? + ":";
+    for path in dependencies {
+        _ = write!(rule, " \\\n  {}", escape(path)?);
+    }
+    Ok(rule + "\n")
 }
 
-fn escape(path: &str) -> String {
+fn escape(path: &str) -> Result<String, String> {
     let mut escaped = String::new();
-    for letter in path.chars() {
+    for (at, letter) in path.char_indices() {
         match letter {
+            '\n' | '\r' | '\t' => {
+                return Err(format!("a depfile cannot name {path:?}, which holds a line break or a tab"));
+            }
             // Backslashes are doubled only where they would otherwise escape the space.
             ' ' => escaped += &"\\".repeat(1 + escaped.len() - escaped.trim_end_matches('\\').len()),
-            '#' => escaped.push('\\'),
+            ':' if at == 1 && path[2..].starts_with(['/', '\\']) => {} // A drive.
+            '#' | ':' => escaped.push('\\'),
             '$' => escaped.push('$'),
             _ => {}
         }
         escaped.push(letter);
     }
-    escaped
+    Ok(escaped)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::escape;
+
     #[test]
     fn paths_stay_one_word_for_make() {
-        assert_eq!(super::escape(r"my dir\ $a#1.h"), r"my\ dir\\\ $$a\#1.h");
+        assert_eq!(escape(r"my dir\ $a#1:2.h").unwrap(), r"my\ dir\\\ $$a\#1\:2.h");
+        assert_eq!(escape(r"C:\shaders\a.h").unwrap(), r"C:\shaders\a.h");
+        assert!(escape("a\nall: b").is_err());
     }
 }

@@ -3,7 +3,7 @@
 use spirefly_diagnostics::{WarningLevel, closest};
 use spirefly_target::Profile;
 
-use super::{Invocation, UsageError};
+use super::{Invocation, MessageFormat, UsageError};
 use crate::SourceOptions;
 
 /// An invocation being read, with what is settled only at the end.
@@ -28,6 +28,18 @@ impl Reading {
         let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
         self.source().defines.push((name.to_owned(), value.to_owned()));
         Ok(())
+    }
+
+    pub fn message_format(&mut self, name: &str) -> Applied {
+        set(&mut self.invocation.message_format, one_of(name, &MessageFormat::NAMES)?)
+    }
+
+    pub fn colour(&mut self, when: &str) -> Applied {
+        let when = if when.is_empty() { "always" } else { when };
+        set(
+            &mut self.invocation.coloured,
+            one_of(when, &[("always", Some(true)), ("never", Some(false)), ("auto", None)])?,
+        )
     }
 
     /// What follows `-W`.

@@ -71,5 +71,5 @@ fn report(complaints: &[String], summary: &Summary) {
     let [compiled, up_to_date] = [Fate::Compiled, Fate::UpToDate].map(|fate| summary.count(fate));
     let failed = complaints.len() + summary.count(Fate::Failed) + summary.count(Fate::StillFailing);
     let alike = if summary.reused > 0 { format!(" ({} the same as another)", summary.reused) } else { String::new() };
-    eprintln!("{}{compiled} compiled{alike}, {up_to_date} up to date, {failed} failed", summary.messages);
+    anstream::eprintln!("{}{compiled} compiled{alike}, {up_to_date} up to date, {failed} failed", summary.messages);
 }

@@ -1,7 +1,6 @@
 //! Runs each job that is not up to date, on as many threads as there are slots.
 
 use std::collections::HashSet;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -11,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use spirefly_jobs::Slots;
 use spirefly_jobs::cache::{Digest, Key};
 use spirefly_shader::command::{Invocation, Products};
-use spirefly_shader::{Files, Output, Preprocessed, STACK_BYTES};
+use spirefly_shader::{Crash, Files, Output, Preprocessed, STACK_BYTES};
 
 use super::inputs::{Inputs, Memo, Question, Recorder};
 use super::plan::Job;
@@ -113,18 +112,18 @@ impl Round<'_> {
     fn build(&self, job: &Job) -> Finished {
         let recorder = Recorder { inputs: self.inputs, questions: Default::default() };
         let mut messages = Vec::new();
-        let attempt = AssertUnwindSafe(|| {
+        let attempt = Crash::catch(|| {
             let products = self.compile(&job.invocation, &recorder)?;
-            messages.extend(products.messages.iter().map(ToString::to_string));
+            let render = |message| job.invocation.message_format.render(message, true);
+            messages.extend(products.messages.chunks(1).map(render));
             job.outputs.iter().filter_map(|path| Path::new(path).parent()).try_for_each(|folder| {
                 fs::create_dir_all(folder)
                     .map_err(|error| format!("cannot make the folder `{}`: {error}", folder.display()))
             })?;
-            crate::shader::write_files(&products)?;
+            crate::outputs::write(&products)?;
             Ok(products.succeeded.then(|| digest_outputs(products.files.iter().map(|(_, bytes)| bytes))))
         });
-        let outputs =
-            panic::catch_unwind(attempt).unwrap_or_else(|_| Err("spirefly crashed, which is its own bug".to_owned()));
+        let outputs = attempt.unwrap_or_else(|crash| Err(crate::crash::report(&crash, &job.invocation, self.inputs)));
         let outputs = outputs.unwrap_or_else(|error| {
             messages.push(format!("{}: error: {error}\n", job.origin));
             None

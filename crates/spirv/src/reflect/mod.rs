@@ -1,6 +1,7 @@
 //! What a program needs to know to use a module: its entry points, resources, constants and stage variables.
 
 mod index;
+mod summary;
 
 use serde::Serialize;
 use spirv::{Decoration, Dim, ExecutionMode, ExecutionModel, Op as Core, StorageClass};

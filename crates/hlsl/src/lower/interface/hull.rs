@@ -30,8 +30,7 @@ impl<'a> Lowerer<'_, 'a> {
         let is_first = self.with_number(BinaryOperator::Equal, Type::UINT, point, 0);
         self.b().begin_if(is_first, Hint::None);
         if self.entry.instances.keys().any(|key| key.0 == patch_function) {
-            self.report(declared.name.span, "a hull shader cannot call its patch function",
-            );
+            self.report(declared.name.span, "a hull shader cannot call its patch function");
         }
         self.entry.call_stack.push(id);
         self.entry.instances.retain(|key, _| key.0 != id);

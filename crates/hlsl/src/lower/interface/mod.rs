@@ -388,7 +388,9 @@ impl<'a> Lowerer<'_, 'a> {
         let is_qualified =
             payload.fields.iter().any(|field| field.declared.modifiers.contains(Modifiers::ACCESS_QUALIFIED));
         if is_qualified && !payload.attributes.has(AttributeKind::RayPayload) {
-            self.report(span, format!("{} has `read` or `write` qualifiers, so it needs `[raypayload]`", self.show(ty)),
+            self.report(
+                span,
+                format!("{} has `read` or `write` qualifiers, so it needs `[raypayload]`", self.show(ty)),
             );
         }
     }

@@ -84,10 +84,13 @@ impl<'a> Lowerer<'_, 'a> {
         let attributes = entry.attributes;
         self.require_features(attributes);
         let mut wave_sizes = attributes.all(AttributeKind::WaveSize);
-if let Some(first) = wave_sizes.next().filter(|first| wave_sizes.any(|other| (0..3).any(|at| other.integer(at) != first.integer(at)))) {
-    self.report(first.span, "another `WaveSize` attribute disagrees with this one");
-}
-match self.entry.stage {
+        if let Some(first) = wave_sizes
+            .next()
+            .filter(|first| wave_sizes.any(|other| (0..3).any(|at| other.integer(at) != first.integer(at))))
+        {
+            self.report(first.span, "another `WaveSize` attribute disagrees with this one");
+        }
+        match self.entry.stage {
             Stage::Pixel => self.pixel_modes(entry),
             Stage::Geometry => {
                 let most = self

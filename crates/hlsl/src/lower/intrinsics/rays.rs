@@ -24,7 +24,6 @@ impl<'a> Lowerer<'_, 'a> {
         }
         match action {
             RayAction::Trace => {
-                
                 let mut operands = self.ray_operands(&arguments[..7]);
                 self.with_payload(StorageClass::RayPayloadKHR, arguments[7], |lowerer, payload| {
                     operands.push(payload);
@@ -72,8 +71,10 @@ impl<'a> Lowerer<'_, 'a> {
             ExprKind::Variable(id) if class != StorageClass::HitAttributeKHR => self.program[id].declared.name,
             _ => Name { symbol: Symbol::default(), span: argument.span },
         };
-        if class == StorageClass::RayPayloadKHR { self.check_payload(argument.ty, name.span); }
-let variable = self.global(Declared::plain(name, argument.ty), class);
+        if class == StorageClass::RayPayloadKHR {
+            self.check_payload(argument.ty, name.span);
+        }
+        let variable = self.global(Declared::plain(name, argument.ty), class);
         if class != StorageClass::HitAttributeKHR {
             self.decorate(variable, Decoration::new(spirv::Decoration::Location, &[location]));
         }

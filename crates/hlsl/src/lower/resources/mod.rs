@@ -22,7 +22,7 @@ pub struct Resources<'a> {
     counters: FxHashMap<Value, Value>,
     bound_counters: rustc_hash::FxHashSet<Value>,
     /// By the type of the entry, and the type that it is used as.
-heap_views: FxHashMap<(Type, Type), u32>,
+    heap_views: FxHashMap<(Type, Type), u32>,
     blocks: FxHashMap<Resource, ir::Type>,
 }
 
@@ -256,7 +256,9 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     pub(super) fn heap_entry(&mut self, entry: Type, ty: Type, index: Value) -> Place {
-let TypeKind::HeapEntry { of_samplers, is_coherent } = self.kind(entry) else { unreachable!("only a heap has entries") };
+        let TypeKind::HeapEntry { of_samplers, is_coherent } = self.kind(entry) else {
+            unreachable!("only a heap has entries")
+        };
         let bound = self.resources.heap_views.get(&(entry, ty)).copied().unwrap_or_else(|| {
             let mut declared = Declared::plain(Name { symbol: Symbol::default(), span: self.span }, ty);
             declared.modifiers.set(Modifiers::COHERENT, is_coherent);

@@ -1,0 +1,87 @@
+//! What compiling a shader asks of the operating system, beyond files.
+
+use std::ffi::c_int;
+use std::io;
+use std::process::{Command, ExitCode};
+use std::sync::Once;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicUsize};
+
+#[cfg(unix)]
+const STOP_SIGNALS: &[c_int] = &[libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+#[cfg(not(unix))]
+const STOP_SIGNALS: &[c_int] = &[libc::SIGINT, libc::SIGTERM];
+
+static HOLDS: AtomicUsize = AtomicUsize::new(0);
+/// The signal that has come, or 0.
+static PENDING: AtomicI32 = AtomicI32::new(0);
+
+/// While one of these lives, Ctrl-C and its kin wait, and end the process when the last is dropped.
+pub struct SignalsHeld(());
+
+impl SignalsHeld {
+    pub fn new() -> SignalsHeld {
+        static HANDLERS: Once = Once::new();
+        HANDLERS.call_once(install_handlers);
+        HOLDS.fetch_add(1, SeqCst);
+        if PENDING.load(SeqCst) != 0 {
+            // The process is on its way out, so nothing new may be begun.
+            drop(SignalsHeld(()));
+            loop {
+                std::thread::park();
+            }
+        }
+        SignalsHeld(())
+    }
+}
+
+impl Drop for SignalsHeld {
+    fn drop(&mut self) {
+        HOLDS.fetch_sub(1, SeqCst);
+        obey_unless_held();
+    }
+}
+
+#[expect(unsafe_code, reason = "signals have only a C interface")]
+fn install_handlers() {
+    extern "C" fn note(signal: c_int) {
+        PENDING.store(signal, SeqCst);
+        obey_unless_held();
+    }
+    // SAFETY: the handler uses only atomics, `signal` and `raise`, all of which a handler may.
+    unsafe {
+        for &signal in STOP_SIGNALS {
+            // Under `nohup`, or in a script's background job, the signal is to stay ignored.
+            if libc::signal(signal, note as *const () as libc::sighandler_t) == libc::SIG_IGN {
+                libc::signal(signal, libc::SIG_IGN);
+            }
+        }
+        // A write past `ulimit -f` then fails as on a full disk, and can be cleaned up after.
+        #[cfg(unix)]
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
+
+#[expect(unsafe_code, reason = "signals have only a C interface")]
+fn obey_unless_held() {
+    let signal = PENDING.load(SeqCst);
+    if signal != 0 && HOLDS.load(SeqCst) == 0 {
+        // SAFETY: neither call touches memory. Dying of the signal tells the parent why we stopped.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+        }
+    }
+}
+
+/// Lets another program take this one's place.
+#[cfg(unix)]
+pub fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+    Err(std::os::unix::process::CommandExt::exec(command))
+}
+
+#[cfg(not(unix))]
+pub fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
+    // An `ExitCode` has eight bits, and dxc exits with a whole `HRESULT`.
+    std::process::exit(command.status()?.code().unwrap_or(1))
+}
