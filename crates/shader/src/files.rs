@@ -59,6 +59,11 @@ impl Disk {
     pub fn identity(path: &str) -> Option<String> {
         identity(path, &fs::metadata(path).ok()?).ok()
     }
+
+    /// A file's bytes, unless it is too large to be a source.
+    pub fn bytes(path: &str) -> io::Result<Vec<u8>> {
+        Ok(read_bytes(path)?.0)
+    }
 }
 
 impl Files for Disk {
@@ -99,13 +104,18 @@ fn spellings(folder: &Path, component: Component) -> Vec<PathBuf> {
 }
 
 fn read(path: &str) -> io::Result<SourceText> {
+    let (bytes, metadata) = read_bytes(path)?;
+    Ok(SourceText { text: decode(&bytes), identity: identity(path, &metadata)? })
+}
+
+fn read_bytes(path: &str) -> io::Result<(Vec<u8>, fs::Metadata)> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
     let mut bytes = Vec::with_capacity(metadata.len().min(LARGEST_FILE) as usize + 1);
     if metadata.len() > LARGEST_FILE || file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
         return Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
     }
-    Ok(SourceText { text: decode(&bytes), identity: identity(path, &metadata)? })
+    Ok((bytes, metadata))
 }
 
 #[cfg(unix)]
