@@ -13,6 +13,10 @@ use crate::options::Id;
 use crate::session::Session;
 use crate::speed;
 
+/// A short compile spends a fifth of its time on page faults. This has glibc's allocator ask for huge pages.
+const TUNABLES: &str = "GLIBC_TUNABLES";
+const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608";
+
 /// What a job printed, kept until it can be shown whole and in order.
 #[derive(Debug, Default)]
 pub struct Report {
@@ -83,9 +87,11 @@ pub fn spawn(session: &Session, invocation: &Invocation, report: &mut Report) ->
     let Invocation { program, args } = invocation;
     let name = files::name(program);
     let _slot = session.slots.acquire().map_err(Error::io("run", program))?;
-    let mut output = session.trace.span(name, || spirefly_jobs::run_process(Command::new(program).args(args)));
+    let tunables = files::variable(TUNABLES).unwrap_or(HUGE_PAGES.to_owned());
+    let run = |args: &[String]| spirefly_jobs::run_process(Command::new(program).args(args).env(TUNABLES, &tunables));
+    let mut output = session.trace.span(name, || run(args));
     if output.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::ArgumentListTooLong) {
-        output = spirefly_jobs::run_process(Command::new(program).args(in_response_file(session, args)?));
+        output = run(&in_response_file(session, args)?);
     }
     let output = match output {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Err(session.llvm()?.missing_tool(name)),

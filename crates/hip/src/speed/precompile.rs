@@ -6,7 +6,7 @@
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
+use spirefly_jobs::cache::{Digest, Key, LargeFile, Manifest, Store};
 
 use super::prefix::{Item, Prefix};
 use super::{flags, lookups, run_plain, scan, vet};
@@ -35,7 +35,7 @@ extern \"C\" __attribute__((device)) void __cxa_deleted_virtual(void);
 pub struct Layer {
     pub level: usize,
     /// The source and the precompiled form of each layer, from level 0 up to this one.
-    files: Vec<[Digest; 2]>,
+    files: Vec<[LargeFile; 2]>,
     /// All that those read, under their aliases.
     pub headers: Vec<String>,
     /// The warnings that they gave.
@@ -163,8 +163,8 @@ impl<'a> Precompiler<'a> {
         });
     }
 
-    pub fn path(&self, file: Digest) -> String {
-        files::text(self.store.path(file))
+    fn path(&self, file: LargeFile) -> String {
+        files::text(self.store.path(file.digest))
     }
 
     /// The paths of the layers' sources. Line N of each is the Nth include.
@@ -178,8 +178,8 @@ impl<'a> Precompiler<'a> {
     }
 
     /// A compile of a file of the store that holds `text`, with the flags that all users of the prefix share.
-    pub fn compile_of(&self, text: &str, action: Vec<String>) -> std::result::Result<(Cc1, Digest), String> {
-        let source = self.store.put_file(text.as_bytes()).ok_or("the cache cannot be written")?;
+    pub fn compile_of(&self, text: &str, action: Vec<String>) -> std::result::Result<(Cc1, LargeFile), String> {
+        let source = self.store.put_large_file(text.as_bytes()).ok_or("the cache cannot be written")?;
         let mut cc1 = self.prefix.shared.clone();
         (cc1.source, cc1.action) = (self.path(source), action);
         cc1.output = self.session.temporaries.name("layer", "out");
@@ -260,7 +260,7 @@ impl<'a> Precompiler<'a> {
         let manifest = lookups::observe(self.session, &cc1, &new, began)?;
 
         let bytes = files::read(&cc1.output).map_err(|error| error.to_string())?;
-        layer.files.push([source, self.store.put_file(&bytes).ok_or("the cache cannot be written")?]);
+        layer.files.push([source, self.store.put_large_file(&bytes).ok_or("the cache cannot be written")?]);
         layer.manifest.absorb(manifest);
         layer.headers.extend(new.into_iter().cloned().collect::<Vec<_>>());
         layer.stderr += &printed.stderr;

@@ -7,7 +7,7 @@ use std::path::Path;
 pub type Digest = blake3::Hash;
 
 /// Raise this when the meaning or the form of anything stored changes.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// Builds a digest from a list of fields, so that no two lists give the same input to the hash.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 use std::{fmt, fs};
 
@@ -50,15 +50,17 @@ struct Content {
 struct Searched {
     /// The folder's. While it holds, no name has come or gone.
     stamp: Option<Stamp>,
-    /// What each name was, in a look-up that did not read it.
-    names: BTreeMap<String, Kind>,
+    /// What each name was, in a look-up that did not read it: a letter for its kind, the name, and a slash.
+    /// Being one string, it costs nothing to load when the stamp holds.
+    names: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 enum Kind {
-    Absent,
-    File,
-    Folder,
+    Absent = b'-',
+    File = b'f',
+    Folder = b'd',
 }
 
 /// Paths are as the job spelled them, so relative ones are checked against the working folder of the later look-up.
@@ -155,10 +157,11 @@ impl Manifest {
             if searched.stamp.is_some() && searched.stamp == disk.stamp(folder).map(|now| now.0) {
                 continue;
             }
-            for (name, &kind) in &searched.names {
+            for (kind, name) in searched.names.split('/').filter_map(|entry| entry.split_at_checked(1)) {
                 let path = join(folder, name);
-                if disk.stamp(&path).map_or(Kind::Absent, |now| now.1) != kind {
-                    return Err(Change { path, what: if kind == Kind::Absent { "has appeared" } else { "is gone" } });
+                let now = disk.stamp(&path).map_or(Kind::Absent, |now| now.1);
+                if kind.as_bytes() != [now as u8] {
+                    return Err(Change { path, what: if now == Kind::Absent { "is gone" } else { "has appeared" } });
                 }
             }
         }
@@ -184,8 +187,8 @@ pub struct Observer<'a> {
     began: SystemTime,
     now: SystemTime,
     read: Vec<(String, Content)>,
-    searched: BTreeMap<String, Searched>,
-    kinds: FxHashMap<Arc<str>, Kind>,
+    searched: BTreeMap<String, (Option<Stamp>, BTreeMap<String, Kind>)>,
+    kinds: FxHashMap<String, Kind>,
 }
 
 impl<'a> Observer<'a> {
@@ -236,9 +239,8 @@ impl<'a> Observer<'a> {
         if self.kind(folder)? != Kind::Folder {
             return Ok(Kind::Absent);
         }
-        let searched = self.searched.entry(folder.to_owned()).or_insert_with(|| Searched {
-            stamp: stamp_now(folder).map(|now| now.0).filter(|stamp| stamp.precedes(self.now)),
-            names: BTreeMap::new(),
+        let (stamp, names) = self.searched.entry(folder.to_owned()).or_insert_with(|| {
+            (stamp_now(folder).map(|now| now.0).filter(|stamp| stamp.precedes(self.now)), BTreeMap::new())
         });
         let mut kind = Kind::Absent;
         if let Ok(metadata) = fs::symlink_metadata(Path::new(path)) {
@@ -252,25 +254,26 @@ impl<'a> Observer<'a> {
             if metadata.is_symlink() {
                 kind = stamp_now(path).map_or(Kind::Absent, |now| now.1);
                 // Its target can come or go without a change to this folder.
-                searched.stamp = None;
+                *stamp = None;
             }
         }
-        searched.names.insert(name.to_owned(), kind);
+        names.insert(name.to_owned(), kind);
         self.kinds.insert(path.into(), kind);
         Ok(kind)
     }
 
     pub fn finish(mut self) -> Manifest {
-        // Checking a file or a folder already shows that it is there.
-        let folders: Vec<String> = self.searched.keys().cloned().collect();
-        let stamped = folders.iter().filter(|folder| self.searched[*folder].stamp.is_some()).collect::<Vec<_>>();
-        let has_files = |folder: &&String| self.read.iter().any(|(path, _)| path.starts_with(&join(folder, "")));
-        let implied: Vec<&String> = stamped.into_iter().filter(has_files).collect();
-        for (folder, name) in self.read.iter().map(|(path, _)| path).chain(implied).map(|path| split(path)) {
-            self.searched.get_mut(folder).map(|searched| searched.names.remove(name));
+        // Checking a file already shows that it and the folders on its way are there.
+        for (path, _) in &self.read {
+            let mut steps = std::iter::successors(Some(split(path)), |&(folder, _)| Some(split(folder)));
+            while steps.next().and_then(|(folder, name)| self.searched.get_mut(folder)?.1.remove(name)).is_some() {}
         }
-        let searched = self.searched.into_iter().filter(|(_, searched)| !searched.names.is_empty()).collect();
-        Manifest { read: self.read, searched }
+        let searched =
+            self.searched.into_iter().filter(|(_, (_, names))| !names.is_empty()).map(|(folder, (stamp, names))| {
+                let names = names.iter().map(|(name, &kind)| format!("{}{name}/", kind as u8 as char)).collect();
+                (folder, Searched { stamp, names })
+            });
+        Manifest { read: self.read, searched: searched.collect() }
     }
 }
 

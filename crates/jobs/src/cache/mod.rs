@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 
 pub use key::{Digest, Key};
 pub use manifest::{Change, Disk, Manifest, Observer};
-pub use store::{Statistics, Store};
+pub use store::{LargeFile, Statistics, Store};
 
 /// How many states of its inputs one key remembers: enough to move between a few branches.
 const ENTRIES_PER_KEY: usize = 6;

@@ -1,7 +1,7 @@
 //! The cache's folder. Every file is written whole, by renaming, and checked when read.
 //! Any failure is a miss, or a write that did not happen: a bad cache costs time and nothing else.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, FileTimes};
 use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Digest;
 use crate::{interrupt, write_atomically};
 
-/// A file's time says when it was last used, to within this.
+/// A file's access time says when it was last used, to within this.
 const USE_RESOLUTION: Duration = Duration::from_secs(600);
 
 pub struct Store {
@@ -26,6 +26,12 @@ pub struct Statistics {
     pub bytes: u64,
     pub hits: u64,
     pub misses: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LargeFile {
+    pub digest: Digest,
+    written: SystemTime,
 }
 
 impl Store {
@@ -73,7 +79,9 @@ impl Store {
     /// Stores bytes as a plain file that a tool can be pointed at, named by its content.
     pub fn put_file(&self, bytes: &[u8]) -> Option<Digest> {
         let digest = blake3::hash(bytes);
-        self.write(digest, bytes).map(|()| digest)
+        // Another job may be reading it, and knows it by its time.
+        let is_there = self.get_file(digest).is_some();
+        (is_there || self.write(digest, bytes).is_some()).then_some(digest)
     }
 
     pub fn get_file(&self, digest: Digest) -> Option<Vec<u8>> {
@@ -82,10 +90,18 @@ impl Store {
         (blake3::hash(&bytes) == digest).then_some(bytes)
     }
 
-    /// Whether the file from `put_file` is there and whole.
-    pub fn has_file(&self, digest: Digest) -> bool {
-        let digest_of = |file| Some(blake3::Hasher::new().update_reader(file).ok()?.finalize());
-        self.open_and_mark_used(digest).and_then(digest_of) == Some(digest)
+    /// As `put_file`, for a file that is too large to read whenever it is used.
+    pub fn put_large_file(&self, bytes: &[u8]) -> Option<LargeFile> {
+        let digest = self.put_file(bytes)?;
+        Some(LargeFile { digest, written: fs::metadata(self.path(digest)).ok()?.modified().ok()? })
+    }
+
+    /// Whether the file is there and whole. It is read only if something has written to it since.
+    pub fn has_file(&self, file: LargeFile) -> bool {
+        self.open_and_mark_used(file.digest).is_some_and(|opened| {
+            opened.metadata().and_then(|it| it.modified()).is_ok_and(|time| time == file.written)
+                || blake3::Hasher::new().update_reader(opened).is_ok_and(|hasher| hasher.finalize() == file.digest)
+        })
     }
 
     /// Waits until no other thread or process holds the lock for `key`. Dropping the file, or dying, frees it.
@@ -122,9 +138,9 @@ impl Store {
 
     fn open_and_mark_used(&self, digest: Digest) -> Option<File> {
         let file = File::open(self.path(digest)).ok()?;
-        if file.metadata().ok()?.modified().ok()?.elapsed().is_ok_and(|age| age > USE_RESOLUTION) {
+        if file.metadata().ok()?.accessed().ok()?.elapsed().is_ok_and(|age| age > USE_RESOLUTION) {
             // A read-only cache still serves.
-            let _ = file.set_modified(SystemTime::now());
+            let _ = file.set_times(FileTimes::new().set_accessed(SystemTime::now()));
         }
         Some(file)
     }
@@ -146,7 +162,7 @@ impl Store {
     /// Removes the files used longest ago until a quarter of the room is free, and gives the size of the rest.
     fn evict(&self) -> u64 {
         let mut files = self.files();
-        files.sort_by_key(|(_, metadata)| metadata.modified().ok());
+        files.sort_by_key(|(_, metadata)| metadata.accessed().ok());
         let mut bytes: u64 = files.iter().map(|(_, metadata)| metadata.len()).sum();
         for (path, metadata) in files {
             if bytes > self.capacity / 4 * 3 && fs::remove_file(path).is_ok() {
@@ -192,10 +208,11 @@ mod tests {
         fs::copy(store.path(other), store.path(key)).unwrap();
         assert_eq!(store.get::<String>(key), None);
 
-        let digest = store.put_file(b"bytes").unwrap();
-        assert!(store.has_file(digest));
-        fs::write(store.path(digest), b"bites").unwrap();
-        assert!(!store.has_file(digest) && store.get_file(digest).is_none());
+        let file = store.put_large_file(b"bytes").unwrap();
+        assert!(store.has_file(file));
+        std::thread::sleep(Duration::from_millis(20));
+        fs::write(store.path(file.digest), b"bites").unwrap();
+        assert!(!store.has_file(file) && store.get_file(file.digest).is_none());
     }
 
     #[test]
@@ -205,11 +222,14 @@ mod tests {
         let digests: Vec<Digest> = (0..4).map(|index| store.put_file(&[index; 1000]).unwrap()).collect();
         for (hours, &digest) in (1..).zip(digests.iter().rev()) {
             let time = SystemTime::now() - Duration::from_secs(3600 * hours);
-            File::open(store.path(digest)).unwrap().set_modified(time).unwrap();
+            File::open(store.path(digest)).unwrap().set_times(FileTimes::new().set_accessed(time)).unwrap();
         }
-        assert!(store.has_file(digests[0]));
+        assert!(store.get_file(digests[0]).is_some());
         store.put_file(&[9; 1000]).unwrap();
-        assert_eq!(digests.iter().map(|&digest| store.has_file(digest)).collect::<Vec<_>>(), [true, false, true, true]);
+        assert_eq!(
+            digests.iter().map(|&digest| store.get_file(digest).is_some()).collect::<Vec<_>>(),
+            [true, false, true, true]
+        );
         assert_eq!(store.put_file(&[0; 5000]), None);
         assert!(store.statistics().bytes <= 4000);
     }
