@@ -59,6 +59,9 @@ pub fn diagnose(args: &[String]) -> Result<Vec<Finding>> {
         Ok("off".to_owned())
     };
     add("cache", false, cache);
+    if let Some((remote, store)) = session.remote.as_ref().zip(session.store.as_ref()) {
+        add("remote", false, remote.diagnose(store));
+    }
     Ok(findings)
 }
 

@@ -13,6 +13,7 @@ use crate::install::{self, Traits};
 use crate::job::Job;
 use crate::options::{Id, Options, Route, with_hipcc_habits};
 use crate::plan::{self, Defaults, FileType, Request};
+use crate::remote::Remote;
 use crate::run::{self, Report, messages};
 use crate::session::Session;
 use crate::tools::{self, Tool};
@@ -142,6 +143,9 @@ fn refuse_to_overwrite_inputs(options: &Options, jobs: &[Job]) -> Result<()> {
 
 fn print(session: &Session, report: &Report) -> Result<()> {
     eprint!("{}", messages::without_repeats(&report.stderr));
+    if let Some(warning) = session.remote.as_ref().and_then(Remote::warning) {
+        eprintln!("spirefly: warning: {warning}");
+    }
     for reason in report.reasons.iter().filter(|_| session.options.has(Id::Explain)) {
         eprintln!("spirefly: {reason}");
     }

@@ -26,6 +26,10 @@ pub enum Error {
     ConflictingTargets(TargetId, TargetId),
     #[error("cannot determine the processor for --offload-arch=native: {0}; name one, such as --offload-arch=gfx90a")]
     Native(String),
+    #[error(transparent)]
+    RemoteSetting(spirefly_remote::Error),
+    #[error("cannot use {url}: {reason}")]
+    Server { url: String, reason: String },
     #[error("no such file or directory: '{0}'")]
     NoSuchFile(String),
     #[error("the output '{0}' is also an input")]

@@ -106,7 +106,7 @@ impl Cc1 {
         vec![Cc1 { depfile: None, ..self.clone() }.invocation(), scan.invocation()]
     }
 
-    fn invocation(&self) -> Invocation {
+    pub fn invocation(&self) -> Invocation {
         let mut args = [words!["-cc1"], self.flags.clone()].concat();
         let at = args.iter().position(|arg| arg == Cc1::ACTION).unwrap_or(args.len());
         args.splice(at..args.len().min(at + 1), self.action.iter().cloned());

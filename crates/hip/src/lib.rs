@@ -1,7 +1,7 @@
 //! The HIP driver. C++ and AMDGPU code generation are LLVM's; everything around them is here.
 //!
 //! A command goes through the modules in this order: `options`, `plan`, `lower` (with what `install` found), `speed`,
-//! `run`. The jobs that need no process are `tools`.
+//! `run`. The jobs that need no process are `tools`, and `remote` takes others to a server.
 
 mod doctor;
 mod driver;
@@ -12,6 +12,7 @@ mod job;
 mod lower;
 mod options;
 mod plan;
+mod remote;
 mod run;
 mod session;
 mod speed;

@@ -13,6 +13,7 @@ use crate::files::{self, variable};
 use crate::install::{Llvm, Rocm};
 use crate::options::{Id, Options};
 use crate::plan::Temporaries;
+use crate::remote::Remote;
 
 const DEFAULT_CAPACITY: u64 = 10 << 30;
 
@@ -35,6 +36,8 @@ const SPEED_UPS: [(&str, SpeedUp); 4] = [
 pub struct Session {
     pub options: Options,
     pub store: Option<Store>,
+    /// It needs the store, so there is none without that.
+    pub remote: Option<Remote>,
     pub disk: Disk,
     pub slots: Slots,
     pub trace: Trace,
@@ -101,9 +104,11 @@ impl Session {
             Some(scratch) => Temporaries::new(files::text(scratch.path()), 0),
             None => Temporaries::new(files::text(std::env::temp_dir()), fastrand::usize(..1 << 23)),
         };
+        let store = if cache_is_on()? { store } else { None };
         Ok(Session {
             options,
-            store: if cache_is_on()? { store } else { None },
+            remote: Remote::from_environment()?.filter(|_| store.is_some()),
+            store,
             disk: Disk::default(),
             slots: Slots::new(jobserver, lock_folder, limit),
             trace: Trace::default(),

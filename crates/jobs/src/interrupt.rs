@@ -33,8 +33,12 @@ pub fn exit_if_interrupted() -> io::Result<()> {
     signal.map_or(Ok(()), signal_hook::low_level::emulate_default_handler)
 }
 
+pub fn is_interrupted() -> bool {
+    STATE.lock().unwrap().signal.is_some()
+}
+
 pub(crate) fn check() -> io::Result<()> {
-    STATE.lock().unwrap().signal.map_or(Ok(()), |_| Err(io::ErrorKind::Interrupted.into()))
+    if is_interrupted() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
 }
 
 /// Waits for something that gives no notice, such as another process's file lock.

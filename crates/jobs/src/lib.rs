@@ -11,7 +11,7 @@ mod trace;
 
 pub use files::{staged_file, write_atomically};
 pub use graph::run_graph;
-pub use interrupt::{exit_if_interrupted, watch_for_interrupts};
+pub use interrupt::{exit_if_interrupted, is_interrupted, watch_for_interrupts};
 pub use process::run_process;
 pub use slots::Slots;
 pub use trace::Trace;

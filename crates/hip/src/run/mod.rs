@@ -5,17 +5,21 @@ pub mod messages;
 use std::process::Command;
 
 use rustc_hash::FxHashMap;
+use spirefly_remote::CREDENTIALS_VARIABLE;
 
 use crate::error::{Error, Result};
 use crate::files;
 use crate::job::{Invocation, Job, Step};
 use crate::options::Id;
+use crate::remote::Remote;
 use crate::session::Session;
 use crate::speed;
 
 /// A short compile spends a fifth of its time on page faults. This has glibc's allocator ask for huge pages.
 const TUNABLES: &str = "GLIBC_TUNABLES";
 const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608";
+
+const MOST_REMOTE_JOBS: usize = 64;
 
 /// What a job printed, kept until it can be shown whole and in order.
 #[derive(Debug, Default)]
@@ -24,6 +28,14 @@ pub struct Report {
     pub stderr: String,
     /// For `--explain`: why the job ran, or why it did not have to.
     pub reasons: Vec<String>,
+}
+
+impl Report {
+    pub fn absorb(&mut self, other: Report) {
+        self.stdout.extend(other.stdout);
+        self.stderr += &other.stderr;
+        self.reasons.extend(other.reasons);
+    }
 }
 
 /// Runs all that can run, and gives the first error in the order of the list. A job comes after those that it needs.
@@ -35,8 +47,9 @@ pub fn run_jobs(session: &Session, jobs: &[Job], report: &mut Report) -> Result<
         needs.push(job.inputs.iter().filter_map(|path| writers.get(path).copied()).collect());
         writers.extend(job.outputs.iter().map(|path| (path, index)));
     }
-    // A job that waits for another process's precompiled header holds a thread, but no slot.
-    let results = spirefly_jobs::run_graph(&needs, 2 * session.slots.limit(), |index| {
+    // A job that waits for another process's precompiled header, or for a worker, holds a thread but no slot.
+    let remote_jobs = if session.remote.as_ref().is_some_and(Remote::executes) { MOST_REMOTE_JOBS } else { 0 };
+    let results = spirefly_jobs::run_graph(&needs, remote_jobs.max(2 * session.slots.limit()), |index| {
         let (job, mut report) = (&jobs[index], Report::default());
         match session.trace.span(&job.label, || run_job(session, job, &mut report)) {
             Ok(()) => Ok(report),
@@ -55,9 +68,8 @@ pub fn run_jobs(session: &Session, jobs: &[Job], report: &mut Report) -> Result<
             first_error.get_or_insert(error);
             printed
         });
-        report.stdout.extend(printed.stdout);
-        report.stderr += &printed.stderr;
-        report.reasons.extend(printed.reasons.iter().map(|reason| format!("{}: {reason}", job.label)));
+        let reasons = printed.reasons.iter().map(|reason| format!("{}: {reason}", job.label)).collect();
+        report.absorb(Report { reasons, ..printed });
     }
     first_error.map_or(Ok(()), Err)
 }
@@ -88,7 +100,10 @@ pub fn spawn(session: &Session, invocation: &Invocation, report: &mut Report) ->
     let name = files::name(program);
     let _slot = session.slots.acquire().map_err(Error::io("run", program))?;
     let tunables = files::variable(TUNABLES).unwrap_or(HUGE_PAGES.to_owned());
-    let run = |args: &[String]| spirefly_jobs::run_process(Command::new(program).args(args).env(TUNABLES, &tunables));
+    let run = |args: &[String]| {
+        let mut command = Command::new(program);
+        spirefly_jobs::run_process(command.args(args).env(TUNABLES, &tunables).env_remove(CREDENTIALS_VARIABLE))
+    };
     let mut output = session.trace.span(name, || run(args));
     if output.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::ArgumentListTooLong) {
         output = run(&in_response_file(session, args)?);

@@ -1,6 +1,6 @@
 //! What the flags of a `-cc1` command mean for the speed-ups.
 
-use spirefly_jobs::cache::Digest;
+use spirefly_jobs::cache::{Digest, Key};
 
 use super::checkout::Checkout;
 use crate::error::Result;
@@ -99,6 +99,9 @@ const NO_PRECOMPILING: &[&str] = &[
 const SHOW_FOLDER: &[&str] =
     &["-debug-info-kind", "-fembed-bitcode", "-fcoverage-mapping", "-fdiagnostics-absolute-paths", "-R"];
 
+/// Flags under which a worker's own command line or folder would show in the output.
+const SHOW_WORKER: &[&str] = &["-fembed-bitcode", "-fcoverage-mapping", "-fdiagnostics-absolute-paths", "-gcodeview"];
+
 pub const WORKING_FOLDER: &[&str] = &["-fdebug-compilation-dir=", "-fcoverage-compilation-dir="];
 pub const DEVICE_LIBRARIES: &[&str] = &["-mlink-builtin-bitcode", "-mlink-bitcode-file"];
 
@@ -130,6 +133,12 @@ pub fn against_precompiling(cc1: &Cc1) -> Option<&str> {
     cc1.flag_like(NO_PRECOMPILING)
 }
 
+/// A flag, or a file that LLVM may read past the overlay, that keeps a compile from running on a worker.
+pub fn against_workers(cc1: &Cc1) -> Option<&str> {
+    let is_library = |path: &&str| DEVICE_LIBRARIES.iter().any(|flag| cc1.values(flag).any(|value| value == *path));
+    cc1.flag_like(SHOW_WORKER).or(named_files(cc1).into_iter().find(|path| !is_library(path)))
+}
+
 pub fn optimizes(cc1: &Cc1) -> bool {
     cc1.flags.iter().rfind(|flag| flag.starts_with("-O")).is_some_and(|level| level != "-O0")
 }
@@ -157,13 +166,9 @@ pub fn named_files(cc1: &Cc1) -> Vec<&str> {
     libraries.chain(joined.filter(|path| files::is_file(path))).chain(files_for_llvm(&cc1.flags)).collect()
 }
 
-/// Covers all that is known of a compile before it runs, but not where its outputs go.
-pub fn result_key(session: &Session, cc1: &Cc1, checkout: &Checkout) -> Result<Digest> {
-    let key = session
-        .llvm()?
-        .key("compile", &cc1.clang)
-        .with_all(checkout.hide_in_flags(&portable(cc1.clone()).flags))
-        .with_all(&cc1.action);
+/// Covers all that is known of a compile before it runs, but for which clang runs it and where its outputs go.
+pub fn job_digest(cc1: &Cc1, checkout: &Checkout) -> Result<Digest> {
+    let key = Key::new("compile").with_all(checkout.hide_in_flags(&portable(cc1.clone()).flags)).with_all(&cc1.action);
     let key = match &cc1.embed {
         Some(embed) => key.with(embed.section()).with(files::read(&embed.path)?),
         None => key,

@@ -1,54 +1,35 @@
 //! The speed-ups. None may change the device code or serve a stale result, so any doubt means the plain compile.
 
 mod checkout;
+mod elsewhere;
 mod flags;
 mod front_end;
 mod lookups;
 mod overlap;
 mod precompile;
 mod prefix;
+mod pure;
+mod results;
 mod scan;
 mod vet;
 
 use std::sync::atomic::Ordering;
-use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
-use spirefly_jobs::cache::{Digest, Key, Store};
+use spirefly_jobs::cache::Store;
 
 use self::checkout::Checkout;
 use self::front_end::FrontEnd;
 use self::lookups::SearchPath;
 pub use self::overlap::overlap_host_passes;
+pub use self::pure::run_pure;
+use self::results::{Record, Results};
 use crate::error::Result;
 use crate::files::{self, words};
-use crate::job::{Cc1, Invocation};
+use crate::job::Cc1;
 use crate::plan::FileType;
 use crate::run::{self, Report};
 use crate::session::{Session, SpeedUp};
 use crate::tools::depfile;
-
-/// What a job left, without the bytes of its output, which are a file of the store.
-#[derive(Serialize, Deserialize)]
-struct Outcome {
-    output: Digest,
-    stderr: String,
-}
-
-impl Outcome {
-    fn save(store: &Store, output: &[u8], stderr: &str) -> Option<Outcome> {
-        Some(Outcome { output: store.put_file(output)?, stderr: stderr.to_owned() })
-    }
-
-    /// Writes the output and repeats the warnings, unless the store has lost the output.
-    fn replay(&self, session: &Session, store: &Store, output: &str, report: &mut Report) -> Result<bool> {
-        let Some(bytes) = store.get_file(self.output) else { return Ok(false) };
-        session.write(output, &bytes)?;
-        session.hits.fetch_add(1, Ordering::Relaxed);
-        report.stderr += &self.stderr;
-        Ok(true)
-    }
-}
 
 fn run_plain(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> {
     cc1.invocations().iter().try_for_each(|invocation| run::spawn(session, invocation, report))
@@ -71,33 +52,39 @@ pub fn compile(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> 
     };
 
     let checkouts: Vec<Checkout> = Checkout::of(cc1).into_iter().chain([Checkout::default()]).collect();
-    let mut miss = "reuse is off".to_owned();
+    let results = |checkout| Results::new(session, store, checkout, &cc1.clang, flags::job_digest(cc1, checkout)?);
+    let (mut found, mut searched) = (Err("reuse is off".to_owned()), Vec::new());
     for checkout in checkouts.iter().filter(|_| session.allows(SpeedUp::Reuse)) {
-        let key = flags::result_key(session, cc1, checkout)?;
-        miss = match store.look_up_respelled::<(Outcome, String)>(key, &session.disk, |path| checkout.show(path)) {
-            Ok((_, (outcome, headers))) if outcome.replay(session, store, &cc1.output, report)? => {
-                report.reasons.push("hit".to_owned());
-                return write_depfile(&mut checkout.show(&headers).split('\0'));
-            }
-            Ok(_) => "its output has left the cache".to_owned(),
-            Err(miss) => miss.to_string(),
-        };
+        if found.is_err() {
+            found = searched.push_mut(results(checkout)?).find_local();
+        }
     }
-    report.reasons.push(format!("ran, since {miss}"));
+    match found.or_else(|miss| searched.iter().find_map(Results::find_shared).ok_or(miss)) {
+        Ok(hit) => {
+            report.reasons.push(hit.reason.to_owned());
+            report.stderr += &hit.record.stderr;
+            session.write(&cc1.output, &hit.output)?;
+            return write_depfile(&mut hit.record.headers.split('\0'));
+        }
+        Err(miss) => report.reasons.push(format!("ran, since {miss}")),
+    }
     session.misses.fetch_add(1, Ordering::Relaxed);
     session.disk.wait_until_settled(&cc1.source);
 
-    let (output, front_end) = compile_anew(session, store, cc1, report)?;
+    let (output, front_end) =
+        elsewhere::compile(session, cc1, report, |report| compile_anew(session, store, cc1, report))?;
     session.write(&cc1.output, &output)?;
     write_depfile(&mut front_end.headers.iter().map(String::as_str))?;
     report.stderr += &front_end.stderr;
     match front_end.manifest {
-        Ok(mut manifest) => {
+        Ok(manifest) => {
             let checkout = checkouts.iter().find(|checkout| checkout.can_share(&front_end.headers, &front_end.stderr));
-            if let Some((checkout, outcome)) = checkout.zip(Outcome::save(store, &output, &front_end.stderr)) {
-                manifest.respell(|path| checkout.hide(path));
-                let headers = checkout.hide(&front_end.headers.join("\0"));
-                store.remember(flags::result_key(session, cc1, checkout)?, &manifest, &(outcome, headers));
+            if let Some(results) = checkout.map(results).transpose()? {
+                results.keep(
+                    manifest,
+                    Record { stderr: front_end.stderr, headers: front_end.headers.join("\0") },
+                    &output,
+                );
             }
         }
         Err(doubt) => report.reasons.push(format!("not remembered, since {doubt}")),
@@ -131,44 +118,4 @@ fn compile_anew(session: &Session, store: &Store, cc1: &Cc1, report: &mut Report
     }
     let front_end = FrontEnd::run(session, store, &Cc1 { output: output.clone(), ..cc1.clone() }, report)?;
     Ok((files::read(&output)?, front_end))
-}
-
-/// Runs a program whose `output` depends only on its arguments and the files that they name, unless it has been run so.
-pub fn run_pure(
-    session: &Session,
-    invocation: &Invocation,
-    inputs: &[String],
-    output: &str,
-    report: &mut Report,
-) -> Result<()> {
-    let is_file =
-        output != "-" && !inputs.iter().any(|input| input == output) && !flags::has_side_effects(&invocation.args);
-    let Some(store) = session.store.as_ref().filter(|_| is_file && session.allows(SpeedUp::Reuse)) else {
-        return run::spawn(session, invocation, report);
-    };
-    let mut key: Key = session.llvm()?.key("pure", &invocation.program);
-    for arg in invocation.args.iter().filter(|arg| *arg != output) {
-        key = if inputs.contains(arg) { key.with("input").with(files::read(arg)?) } else { key.with(arg) };
-    }
-    for path in flags::files_for_llvm(&invocation.args) {
-        key = key.with(files::read(path)?);
-    }
-    let key = key.finish();
-    if store.get::<Outcome>(key).map_or(Ok(false), |outcome| outcome.replay(session, store, output, report))? {
-        report.reasons.push("hit".to_owned());
-        return Ok(());
-    }
-    report.reasons.push("ran, since its input is new".to_owned());
-    session.misses.fetch_add(1, Ordering::Relaxed);
-
-    let (mut printed, began) = (Report::default(), SystemTime::now());
-    let result = run::spawn(session, invocation, &mut printed);
-    report.stdout.extend_from_slice(&printed.stdout);
-    report.stderr += &printed.stderr;
-    let is_unchanged =
-        |path: &String| std::fs::metadata(path).and_then(|it| it.modified()).is_ok_and(|time| time <= began);
-    if result.is_ok() && printed.stdout.is_empty() && files::is_file(output) && inputs.iter().all(is_unchanged) {
-        Outcome::save(store, &files::read(output)?, &printed.stderr).inspect(|outcome| store.put(key, outcome));
-    }
-    result
 }

@@ -174,6 +174,13 @@ impl Manifest {
         self.searched.extend(other.searched);
     }
 
+    /// Stamps mean something on one machine only.
+    pub fn without_stamps(mut self) -> Manifest {
+        self.read.iter_mut().for_each(|(_, content)| content.stamp = None);
+        self.searched.iter_mut().for_each(|(_, searched)| searched.stamp = None);
+        self
+    }
+
     pub fn respell(&mut self, respell: impl Fn(&str) -> String) {
         let paths = self.read.iter_mut().map(|row| &mut row.0).chain(self.searched.iter_mut().map(|row| &mut row.0));
         paths.for_each(|path| *path = respell(path));
