@@ -49,7 +49,7 @@ pub fn diagnose(args: &[String]) -> Result<Vec<Finding>> {
     );
     if let Ok(rocm) = session.rocm() {
         add("HIP runtime", true, rocm.runtime());
-        add("CMake prefix", false, cmake::root(rocm));
+        add("CMake prefix", false, session.llvm().and_then(|llvm| cmake::root(rocm, llvm)));
         let adaptations = session.llvm().map(|llvm| headers::describe_adaptations(rocm, llvm)).unwrap_or_default();
         adaptations.into_iter().for_each(|text| add("adapted", false, Ok(text.to_owned())));
     }

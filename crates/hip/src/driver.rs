@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, words};
 use crate::install::{self, Traits};
 use crate::job::Job;
-use crate::options::{Id, Options, Route, with_hipcc_habits};
+use crate::options::{Arg, Id, Options, Route, with_hipcc_habits};
 use crate::plan::{self, Defaults, FileType, Request};
 use crate::remote::Remote;
 use crate::run::{self, Report, messages};
@@ -155,8 +155,11 @@ fn print(session: &Session, report: &Report) -> Result<()> {
 /// CMake takes ROCm's root from the first such line.
 fn announce_hip(session: &Session) -> Result<()> {
     if let Some(rocm) = session.rocm().ok().filter(|rocm| rocm.runtime().is_ok()) {
-        let root =
-            if session.options.mentions("-print-targets") { install::cmake::root(rocm)? } else { rocm.root.clone() };
+        let root = if session.options.mentions("-print-targets") {
+            install::cmake::root(rocm, session.llvm()?)?
+        } else {
+            rocm.root.clone()
+        };
         eprintln!("Found HIP installation: {root}, version {}", rocm.version_text());
     }
     Ok(())
@@ -181,7 +184,9 @@ fn become_clang(session: &Session, flavor: Flavor) -> Result<()> {
     let is_c =
         |path: &str| !options.has(Id::Language) && FileType::from_extension(files::extension(path)) == FileType::C;
     let (mut args, mut says_c) = (Vec::new(), false);
-    for arg in options.args.iter().filter(|arg| arg.route != Route::Ours) {
+    // hipcc takes the same flags for C as for HIP.
+    let is_passed = |arg: &&Arg| arg.route != Route::Ours && !(flavor == Flavor::Hipcc && arg.id == Id::OffloadArch);
+    for arg in options.args.iter().filter(is_passed) {
         if arg.id == Id::Input && is_c(arg.value()) != says_c {
             says_c = !says_c;
             args.extend(words!["-x", if says_c { "c" } else { "none" }]);

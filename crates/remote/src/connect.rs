@@ -8,6 +8,7 @@ use h2::client::SendRequest;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
+use tokio_rustls::rustls::crypto::ring;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
@@ -51,7 +52,9 @@ fn tls_configuration(settings: &Settings) -> Result<ClientConfig> {
         Some(path) => certificates(path)?,
         None => rustls_native_certs::load_native_certs().certs,
     });
-    let builder = ClientConfig::builder().with_root_certificates(roots);
+    #[expect(deprecated, reason = "it lacks post-quantum key exchange, but the other provider takes minutes to build")]
+    let builder = ClientConfig::builder_with_provider(Arc::new(ring::default_provider()));
+    let builder = builder.with_safe_default_protocol_versions().map_err(tls_error)?.with_root_certificates(roots);
     let mut configuration = match &settings.identity_file {
         Some(path) => {
             let key = PrivateKeyDer::from_pem_file(path).map_err(|_| unreadable(path))?;

@@ -1,9 +1,10 @@
 //! One build of a list of HIP files, by spirefly or by a peer.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -15,9 +16,18 @@ use crate::parallel;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compiler {
     Ours,
+    /// Ours, with every job sent to the server's workers and its result to the shared cache.
+    OursOnWorkers,
+    OursFromSharedCache,
     Clang,
     ParallelClang,
     Ccache,
+}
+
+impl Compiler {
+    fn is_ours(self) -> bool {
+        matches!(self, Compiler::Ours | Compiler::OursOnWorkers | Compiler::OursFromSharedCache)
+    }
 }
 
 /// In seconds.
@@ -40,8 +50,9 @@ impl Source {
         self.path.with_extension(format!("{compiler:?}.o"))
     }
 
-    pub fn with_flag(&self, flag: &str) -> Source {
-        Source { flags: [&self.flags[..], &[flag.to_owned()]].concat(), ..self.clone() }
+    pub fn with_flags(&self, flags: &str) -> Source {
+        let flags = self.flags.iter().cloned().chain(flags.split_whitespace().map(str::to_owned)).collect();
+        Source { flags, ..self.clone() }
     }
 
     pub fn on_one_core(&self) -> Source {
@@ -69,11 +80,15 @@ pub struct Bench {
     jobs: usize,
     scratch: TempDir,
     copies: Cell<usize>,
+    server: Option<String>,
+    /// What `--explain` printed in our latest build.
+    pub explanations: RefCell<String>,
 }
 
 impl Bench {
-    pub fn new(ours: PathBuf, clang: PathBuf, jobs: usize) -> Result<Bench> {
-        Ok(Bench { ours, clang, jobs, scratch: tempfile::tempdir()?, copies: Cell::new(0) })
+    pub fn new(ours: PathBuf, clang: PathBuf, jobs: usize, server: Option<String>) -> Result<Bench> {
+        let (copies, explanations) = Default::default();
+        Ok(Bench { ours, clang, jobs, scratch: tempfile::tempdir()?, copies, server, explanations })
     }
 
     /// Copies each file with those beside it. Files of one folder stay together.
@@ -98,7 +113,10 @@ impl Bench {
     fn command(&self, program: &Path, cache: &str) -> Command {
         let mut command = Command::new(program);
         command.env("SPIREFLY_CACHE_DIR", self.scratch.path().join(cache)).env("SPIREFLY_CLANG", &self.clang);
-        command.env("CCACHE_DIR", self.scratch.path().join("ccache")).env_remove("CARGO_MAKEFLAGS");
+        command
+            .env("CCACHE_DIR", self.scratch.path().join("ccache"))
+            .env_remove("CARGO_MAKEFLAGS")
+            .env_remove("SPIREFLY_REMOTE");
         command
     }
 
@@ -119,44 +137,53 @@ impl Bench {
     pub fn build(&self, compiler: Compiler, sources: &[Source], processors: &[String]) -> Result<Cost> {
         let commands =
             sources.iter().map(|source| self.words(compiler, source, processors)).collect::<Result<Vec<_>>>()?;
-        let commands: Vec<_> = commands.iter().map(|words| (self.command(words[0].as_ref(), "cache"), words)).collect();
-        let commands: Vec<_> = commands.into_iter().map(std::sync::Mutex::new).collect();
         for source in sources.iter().filter(|source| source.object(compiler).exists()) {
             fs::remove_file(source.object(compiler))?;
         }
+        let log = |source: &Source| source.path.with_extension("log");
+        let command = |(words, source): (&Vec<String>, &Source)| {
+            let is_remote = compiler.is_ours() && compiler != Compiler::Ours;
+            let cache = if is_remote { format!("{compiler:?}") } else { "cache".to_owned() };
+            let mut command = self.command(words[0].as_ref(), &cache);
+            command.args(&words[1..]).stderr(fs::File::create(log(source))?);
+            if let Some(server) = self.server.as_ref().filter(|_| is_remote) {
+                let switch = if compiler == Compiler::OursOnWorkers { "on" } else { "off" };
+                command.env("SPIREFLY_REMOTE", server);
+                command.env("SPIREFLY_REMOTE_EXECUTE", switch).env("SPIREFLY_REMOTE_WRITE", switch);
+            }
+            Ok((Mutex::new(command), log(source)))
+        };
+        let commands = commands.iter().zip(sources).map(command).collect::<Result<Vec<_>>>()?;
+
         let start = Instant::now();
-        let times = parallel::map(
-            &commands,
-            self.jobs,
-            || (),
-            |(), command| {
-                let (command, words) = &mut *command.lock().unwrap();
-                let ended = command.args(&words[1..]).stderr(Stdio::null()).spawn()?.wait4()?;
-                ensure!(ended.status.success(), "this failed: {}", words.join(" "));
-                Ok((ended.rusage.utime + ended.rusage.stime).as_secs_f64())
-            },
-        );
-        Ok(Cost { wall: start.elapsed().as_secs_f64(), cpu: times.into_iter().sum::<Result<f64>>()? })
+        let run = |(): &mut (), (command, log): &(Mutex<Command>, PathBuf)| {
+            let mut command = command.lock().unwrap();
+            let ended = command.spawn()?.wait4()?;
+            ensure!(ended.status.success(), "this failed: {command:?}\n{}", fs::read_to_string(log)?);
+            Ok((ended.rusage.utime + ended.rusage.stime).as_secs_f64())
+        };
+        let times = parallel::map(&commands, self.jobs, || (), run);
+        let wall = start.elapsed().as_secs_f64();
+        if compiler.is_ours() {
+            self.explanations.replace(sources.iter().map(|it| fs::read_to_string(log(it))).collect::<Result<_, _>>()?);
+        }
+        Ok(Cost { wall, cpu: times.into_iter().sum::<Result<f64>>()? })
     }
 
     fn words(&self, compiler: Compiler, source: &Source, processors: &[String]) -> Result<Vec<String>> {
         let text = |path: &Path| path.display().to_string();
         let mut common = source.flags.clone();
         common.extend(processors.iter().map(|processor| format!("--offload-arch={processor}")));
-        common.extend([
-            "-c".into(),
-            "-x".into(),
-            "hip".into(),
-            text(&source.path),
-            "-o".into(),
-            text(&source.object(compiler)),
-        ]);
+        common.extend((!common.iter().any(|flag| flag == "--hip-link")).then(|| "-c".to_owned()));
+        common.extend(["-x".into(), "hip".into(), text(&source.path), "-o".into(), text(&source.object(compiler))]);
 
         let mut words: Vec<String> = Vec::new();
         words.extend(["taskset", "-c", "0"].iter().filter(|_| source.is_on_one_core).map(|&word| word.into()));
         words.extend((compiler == Compiler::Ccache).then(|| "ccache".into()));
-        words.push(text(if compiler == Compiler::Ours { &self.ours } else { &self.clang }));
-        if compiler != Compiler::Ours {
+        words.push(text(if compiler.is_ours() { &self.ours } else { &self.clang }));
+        if compiler.is_ours() {
+            words.push("--explain".to_owned());
+        } else {
             words.extend(self.what_clang_lacks(&common, compiler != Compiler::Ccache)?);
         }
         if compiler == Compiler::ParallelClang {

@@ -1,5 +1,6 @@
 //! Compares the device code in our objects with that in clang's.
 
+use std::fs::read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -21,8 +22,18 @@ pub fn same_device_code(sources: &[Source]) -> Result<usize> {
     Ok(count)
 }
 
+/// How many whole objects were compared, the host's code included.
+pub fn same_objects(sources: &[Source], ours: Compiler) -> Result<usize> {
+    for source in sources {
+        let is_same = read(source.object(ours))? == read(source.object(Compiler::Clang))?;
+        ensure!(is_same, "the object of {} differs from clang's", source.path.display());
+    }
+    Ok(sources.len())
+}
+
 fn code(path: &Path, only_loaded: bool) -> Result<Vec<(String, Vec<u8>)>> {
-    let found = contents::device_code(path, &std::fs::read(path)?)?;
+    let mut found = contents::device_code(path, &read(path)?)?;
+    found.sort_by(|one, other| one.target.cmp(&other.target));
     found.into_iter().map(|code| Ok((code.target, if only_loaded { loaded(&code.data)? } else { code.data }))).collect()
 }
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod compare;
+mod reasons;
 
 use std::path::PathBuf;
 
@@ -35,6 +36,12 @@ pub struct Options {
     /// Only the rows whose names contain one of these
     #[arg(long, num_args = 1..)]
     only: Vec<String>,
+    /// A server with workers and an empty cache, as grpc://HOST:PORT, for two more rows
+    #[arg(long)]
+    server: Option<String>,
+    /// Times nothing; links each file in both pipelines, with and without RDC, and compares the code objects
+    #[arg(long)]
+    compare: bool,
     /// The clang to compare with, which spirefly runs too
     #[arg(long, default_value = "clang++-22")]
     clang: String,
@@ -49,14 +56,18 @@ type Row = (Cost, Cost, usize);
 pub fn run(options: &Options) -> Result<()> {
     ensure!(options.processors.len() >= 2, "name at least two processors");
     let ours = options.compiler.clone().map_or_else(|| tools::build_compiler("release"), Ok)?;
-    let bench = Bench::new(std::path::absolute(ours)?, which::which(&options.clang)?, options.jobs)?;
+    let bench =
+        Bench::new(std::path::absolute(ours)?, which::which(&options.clang)?, options.jobs, options.server.clone())?;
     let shipped = std::fs::read_dir(tools::root().join("examples/hip"))?.flatten().map(|entry| entry.path());
     let shipped: Vec<PathBuf> = shipped.filter(|path| path.extension().is_some_and(|it| it == "hip")).collect();
     let light = bench.copy(if options.files.is_empty() { &shipped } else { &options.files }, &options.flags)?;
     let heavy = bench.copy(&options.heavy, &format!("{} {}", options.flags, options.heavy_flags))?;
-    let debug: Vec<Source> = light.iter().map(|source| source.with_flag("-g")).collect();
+    let debug: Vec<Source> = light.iter().map(|source| source.with_flags("-g")).collect();
     let (all, usual) = (&options.processors[..], &options.processors[..options.processors.len() - 1]);
     let rows = Rows { bench: &bench, usual, rounds: options.rounds };
+    if options.compare {
+        return rows.compare(&light);
+    }
 
     println!(
         "{} ordinary and {} template-heavy files, -j{}, {}\n",
@@ -67,22 +78,35 @@ pub fn run(options: &Options) -> Result<()> {
     );
     println!("| workload | peer, wall | peer, CPU | spirefly, wall | spirefly, CPU | speed-up | same device code |");
     println!("| --- | --: | --: | --: | --: | --: | --: |");
-    let row = |name: &str, sources: &[Source], measure: &dyn Fn() -> Result<Row>| -> Result<()> {
-        if !sources.is_empty() && (options.only.is_empty() || options.only.iter().any(|part| name.contains(part))) {
-            let (peer, ours, compared) = measure()?;
-            let times = [peer.wall, peer.cpu, ours.wall, ours.cpu].map(|seconds| format!("{seconds:.3} s")).join(" | ");
-            println!("| {name} | {times} | {:.2}x | {compared} |", peer.wall / ours.wall);
+    let mut notes = String::new();
+    let mut row = |name: &str, sources: &[Source], measure: &dyn Fn() -> Result<Row>| -> Result<Option<Cost>> {
+        if sources.is_empty() || !(options.only.is_empty() || options.only.iter().any(|part| name.contains(part))) {
+            return Ok(None);
         }
-        Ok(())
+        let (peer, ours, compared) = measure()?;
+        let times = [peer.wall, peer.cpu, ours.wall, ours.cpu].map(|seconds| format!("{seconds:.3} s")).join(" | ");
+        println!("| {name} | {times} | {:.2}x | {compared} |", peer.wall / ours.wall);
+        if name.contains("empty") {
+            notes += &format!("\n{name}:\n{}", reasons::summary(&bench.explanations.borrow()));
+        }
+        Ok(Some(peer))
     };
-    row("ordinary files, empty cache", &light, &|| rows.cold(&light))?;
+    let cold = row("ordinary files, empty cache", &light, &|| rows.cold(&light))?;
     row("nothing changed, against ccache's hits", &light, &|| rows.unchanged(&light))?;
+    if let Some(peer) = cold.filter(|_| options.server.is_some()) {
+        row("on workers, empty cache", &light, &|| rows.remote(&light, Compiler::OursOnWorkers, peer))?;
+        row("from the shared cache, empty cache", &light, &|| {
+            rows.remote(&light, Compiler::OursFromSharedCache, peer)
+        })?;
+    }
     row("a fifth processor added", &light, &|| rows.warm(&light).and_then(|()| rows.both(&light, all)))?;
     row("one kernel edited", &light, &|| rows.edited(&light, Source::edit_kernel))?;
     row("ordinary files with -g, empty cache", &debug, &|| rows.cold(&debug))?;
     row("one file seen once, on one core", &light, &|| rows.seen_once(&light))?;
     row("template-heavy files, empty cache", &heavy, &|| rows.cold(&heavy))?;
-    row("host code edited in a template-heavy file", &heavy, &|| rows.edited(&heavy[..1], Source::edit_host))
+    row("host code edited in a template-heavy file", &heavy, &|| rows.edited(&heavy[..1], Source::edit_host))?;
+    print!("{notes}");
+    Ok(())
 }
 
 struct Rows<'a> {
@@ -111,6 +135,23 @@ impl Rows<'_> {
     fn cold(&self, sources: &[Source]) -> Result<Row> {
         self.bench.empty_cache()?;
         self.both(sources, self.usual)
+    }
+
+    /// Clang's objects are those of the first row, as is its cost.  Each such compiler has a cache of its own.
+    fn remote(&self, sources: &[Source], ours: Compiler, peer: Cost) -> Result<Row> {
+        let cost = self.bench.build(ours, sources, self.usual)?;
+        Ok((peer, cost, compare::same_objects(sources, ours)?))
+    }
+
+    fn compare(&self, sources: &[Source]) -> Result<()> {
+        for pipeline in ["--no-offload-new-driver", "--offload-new-driver"] {
+            for rdc in ["-fno-gpu-rdc", "-fgpu-rdc"] {
+                let flags = format!("{pipeline} {rdc} --hip-link -shared -fPIC");
+                let linked: Vec<Source> = sources.iter().map(|source| source.with_flags(&flags)).collect();
+                println!("{pipeline} {rdc}: {} code objects are clang's", self.both(&linked, self.usual)?.2);
+            }
+        }
+        Ok(())
     }
 
     /// Leaves the cache as one build does, if an earlier row has not.

@@ -3,15 +3,20 @@
 //! ROCm's own packages look for clang's runtime beside the compiler's path, which is ours, and Debian keeps them
 //! where CMake does not look. These say only what a build through spirefly needs.
 
-use super::{Rocm, support_folder};
+use super::{Llvm, Rocm, support_folder};
 use crate::error::Result;
 
 const LANGUAGE_PACKAGE: &str = include_str!("cmake/hip-lang-config.cmake");
 const LIBRARY_PACKAGE: &str = include_str!("cmake/hip-config.cmake");
 const VERSION_CHECK: &str = include_str!("cmake/hip-config-version.cmake");
 
-pub fn root(rocm: &Rocm) -> Result<String> {
-    let facts = [("INCLUDE", rocm.include_folder()), ("RUNTIME", rocm.runtime()?), ("VERSION", rocm.version_text())];
+pub fn root(rocm: &Rocm, llvm: &Llvm) -> Result<String> {
+    let facts = [
+        ("INCLUDE", rocm.include_folder()),
+        ("RUNTIME", rocm.runtime()?),
+        ("VERSION", rocm.version_text()),
+        ("CLANG", format!("{}/clang++", llvm.bin)),
+    ];
     let quoted = |value: &str| value.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$");
     let settings: String =
         facts.iter().map(|(name, value)| format!("set(_SPIREFLY_{name} \"{}\")\n", quoted(value))).collect();

@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use spirefly_target::TargetId;
 
 use super::{Lowerer, cuid, probe};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::{self, words};
 use crate::install::device_libs::{self, DeviceCompile, DeviceLibs};
 use crate::install::headers;
@@ -31,6 +31,18 @@ fn actions(output: FileType) -> (&'static [&'static str], &'static [&'static str
 
 fn owned(words: &[&str]) -> Vec<String> {
     words.iter().map(|&word| word.to_owned()).collect()
+}
+
+/// Host bitcode with device code in or around it is nothing that `ar` can index or that we can take apart, so the
+/// host's side of such a file becomes machine code. It then links with anything, and only misses the optimization.
+fn without_host_lto(cc1: &mut Cc1) -> Result<()> {
+    let checks_flow = |flag: &String| flag.starts_with("-fsanitize=") && flag.contains("cfi");
+    if cc1.flag_like(&["-fwhole-program-vtables"]).is_some() || cc1.flags.iter().any(checks_flow) {
+        return Err(Error::Usage("-fgpu-rdc cannot be combined with -fwhole-program-vtables or -fsanitize=cfi"));
+    }
+    cc1.flags.retain(|flag| !flag.starts_with("-flto") && !flag.starts_with("-fthin-link-bitcode"));
+    cc1.action = words![Cc1::ACTION];
+    Ok(())
 }
 
 impl Lowerer<'_> {
@@ -73,6 +85,9 @@ impl Lowerer<'_> {
                 .map(|file| Embed { path: file.path.clone(), is_finished: file.file_type == FileType::FatBinary }),
         };
         self.keep_only_flags(&mut cc1);
+        if self.request.rdc && device.is_none() && output.file_type == FileType::LtoBitcode && !self.request.emit_llvm {
+            without_host_lto(&mut cc1)?;
+        }
 
         if input.file_type == FileType::Hip {
             self.add_headers(&mut cc1, device)?;

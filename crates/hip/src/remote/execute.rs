@@ -3,8 +3,6 @@
 //! A worker stages the inputs in a folder of its own choice, yet the paths of sources and headers show in the output.
 //! So the files go by number, and an overlay has clang see each at the path that it has here, and see nothing else.
 
-use std::os::unix::fs::MetadataExt;
-
 use rustc_hash::FxHashMap;
 use serde_json::json;
 use spirefly_jobs::cache::{Key, Store};
@@ -75,9 +73,8 @@ impl<'a> Workers<'a> {
         let (mut inputs, mut places) = (Vec::<Input>::new(), FxHashMap::default());
         let (mut seen, mut overlay, mut depth) = (FxHashMap::default(), Vec::new(), 0);
         for path in headers.iter().map(String::as_str).chain(libraries.iter().copied()) {
-            let metadata = std::fs::metadata(path).map_err(|error| format!("{path}: {error}"))?;
             // One file under two names must stay one file, and two files two, for `#pragma once`.
-            let identity = (metadata.dev(), metadata.ino());
+            let identity = files::canonical(path).ok_or_else(|| format!("{path} is gone"))?;
             let place = match places.get(&identity) {
                 Some(place) => String::clone(place),
                 None => {
@@ -88,13 +85,13 @@ impl<'a> Workers<'a> {
                     if older.iter().any(|it| it.blob.digest == new.blob.digest) && has_pragma_once(&bytes) {
                         return Err(format!("{path} has #pragma once and a twin").into());
                     }
-                    places.entry(identity).or_insert(place).clone()
+                    places.entry(identity.clone()).or_insert(place).clone()
                 }
             };
             // The overlay resolves `..` without following links.
             let plain = without_dots(path);
             depth = depth.max(plain.iter().take_while(|step| **step == "..").count());
-            match seen.insert(plain, identity) {
+            match seen.insert(plain, identity.clone()) {
                 None => overlay.push(json!({"type": "file", "name": path, "external-contents": place})),
                 Some(other) if other == identity => {}
                 Some(_) => return Err(format!("{path} leads out of a linked folder").into()),

@@ -102,10 +102,13 @@ impl Remote {
     }
 
     fn unless_failed<T>(&self, store: &Store, result: api::Result<T>) -> Option<T> {
-        let is_servers = |error: &api::Error| !matches!(error, api::Error::Interrupted | api::Error::File { .. });
-        result
-            .inspect_err(|error| is_servers(error).then(|| self.give_up(store, &error.to_string())).unwrap_or(()))
-            .ok()
+        match result {
+            Ok(value) => return Some(value),
+            // These are not the server's fault.
+            Err(api::Error::Interrupted | api::Error::File { .. }) => {}
+            Err(error) => self.give_up(store, &error.to_string()),
+        }
+        None
     }
 
     fn give_up(&self, store: &Store, reason: &str) {

@@ -27,6 +27,9 @@ pub struct Request {
 pub fn run(request: &Request) -> Outcome {
     let name = request.file.display();
     let bytes = std::fs::read(&request.file).map_err(|error| format!("cannot read '{name}': {error}"))?;
+    if let Ok(words) = spirefly_shader::words_from_bytes(&bytes) {
+        return show_module(request, &words);
+    }
     let found = contents::device_code(&request.file, &bytes).map_err(|error| format!("'{name}': {error}"))?;
     if let Some(folder) = &request.extract {
         extract(&found, folder).map_err(|error| format!("cannot write to '{}': {error}", folder.display()))?;
@@ -39,6 +42,20 @@ pub fn run(request: &Request) -> Outcome {
     };
     std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes())?;
     Ok(ExitCode::from(u8::from(!is_good)))
+}
+
+fn show_module(request: &Request, words: &[u32]) -> Outcome {
+    let name = request.file.display();
+    if request.extract.is_some() || request.runs_on.is_some() {
+        return Err(format!(
+            "'{name}' is one SPIR-V module; --extract and --runs-on are for files that hold AMD GPU code"
+        )
+        .into());
+    }
+    let reflection = spirefly_shader::reflect(words).map_err(|error| format!("'{name}': {error}"))?;
+    let text = if request.json { reflection.to_json() } else { reflection.to_string() };
+    std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn title(code: &DeviceCode) -> String {

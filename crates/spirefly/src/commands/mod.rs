@@ -25,7 +25,7 @@ enum Command {
     /// Shows or empties the cache of HIP compiles
     #[command(subcommand)]
     Cache(cache::Action),
-    /// Shows the GPU code in a program, library, object, archive, bundle or code object
+    /// Shows the GPU code in a program, library, object, archive, bundle, code object or SPIR-V module
     Inspect(inspect::Request),
     /// Prints what a target triple means, or why it is invalid
     Target { triple: String },

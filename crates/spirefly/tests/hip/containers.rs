@@ -74,3 +74,13 @@ fn a_library_holds_several_compressed_bundles() {
     assert_eq!(project.ok("$SF inspect lib.so").matches("compressed to").count(), 2);
     assert_eq!(project.ok("$SF inspect lib.so --runs-on gfx1151").matches("its code for gfx11-generic").count(), 2);
 }
+
+#[test]
+fn a_shader_is_inspected_for_its_bindings() {
+    let source =
+        "RWStructuredBuffer<int> sums : register(u3, space2);\n[numthreads(8, 1, 1)] void main() { sums[0] = 1; }";
+    let project = Project::new(&[("a.hlsl", source)]);
+    assert_has(&project.ok("$SF -spirv -T cs_6_0 a.hlsl -Fo a.spv; $SF inspect a.spv"), &["main", "sums"]);
+    assert_has(&project.ok("$SF inspect a.spv --json"), &["\"set\": 2", "\"binding\": 3"]);
+    assert_has(&project.error("$SF inspect a.spv --runs-on gfx90a"), &["is one SPIR-V module"]);
+}

@@ -8,3 +8,6 @@ mod containers;
 mod failures;
 mod precompiled;
 mod project;
+mod remote;
+mod reports;
+mod servers;

@@ -19,6 +19,10 @@ if(NOT TARGET hip::host)
   target_link_options(hip::device INTERFACE "$<$<LINK_LANGUAGE:CXX>:--hip-link;${_SPIREFLY_TARGETS}>")
 endif()
 
+# ROCm's libraries check this name, to be sure that a clang compiles their code.
+if(NOT HIP_CXX_COMPILER)
+  set(HIP_CXX_COMPILER "${_SPIREFLY_CLANG}")
+endif()
 set(HIP_COMPILER clang)
 set(HIP_PLATFORM amd)
 set(HIP_RUNTIME rocclr)

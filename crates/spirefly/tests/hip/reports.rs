@@ -1,0 +1,91 @@
+//! Kinds of fault that users have reported against clang's HIP driver and hipcc.
+
+use crate::project::{KERNEL, Project, assert_has};
+
+const HIPCC: &str = "$SF --driver-mode=hipcc $BARE --amdgpu-target=gfx90a";
+const LIBRARY: &str = "__device__ int next() { return 5; }\nint on_host() { return 0; }\n";
+const CALLER: &str = "__device__ int next();\nint on_host();\n__global__ void call(int* p) { *p = next(); }
+                      int main() { return on_host(); }\n";
+
+#[test]
+fn an_archive_of_relocatable_code_links_however_it_was_made() {
+    let project = Project::new(&[("lib.hip.cxx", LIBRARY), ("main.cu", CALLER), ("plain.cpp", "int plain;")]);
+    project.ok("g++ -c plain.cpp");
+    for flags in ["", "-flto -fuse-ld=lld", "--offload-new-driver", "--offload-new-driver -flto -fuse-ld=lld"] {
+        let hipcc = format!("{HIPCC} -fgpu-rdc {flags}");
+        project.ok(&format!(
+            "{hipcc} -c lib.hip.cxx main.cu; rm -f *.a; llvm-ar-22 rcs modules.a plain.o lib.hip.o; llvm-ar-22 rcs main.a main.o
+             {hipcc} main.o modules.a -o one; ./one; {hipcc} main.a modules.a -o two; ./two"
+        ));
+        assert_eq!([project.kernels("one"), project.kernels("two")], [["gfx90a _Z4callPi"]; 2], "{flags}");
+    }
+}
+
+#[test]
+fn a_partial_link_of_relocatable_code_needs_no_runtime() {
+    let project = Project::new(&[("lib.hip", LIBRARY), ("main.hip", CALLER)]);
+    project.ok(&format!(
+        "{HIPCC} -fgpu-rdc -c lib.hip main.hip; {HIPCC} -fgpu-rdc -r lib.o main.o -o both.o; g++ both.o -lamdhip64 -o app; ./app"
+    ));
+    assert_eq!(project.kernels("app"), ["gfx90a _Z4callPi"]);
+}
+
+#[test]
+fn hipcc_keeps_each_argument_whole_and_of_its_own_kind() {
+    let main =
+        "extern \"C\" int puts(const char*), one();\nint two();\nint main() { puts(TEXT); return one() - two(); }\n";
+    let project = Project::new(&[
+        ("a b.cpp", main),
+        ("one.c", "int one() { return 2; }"),
+        ("two.cpp", "int two() { return 2; }"),
+    ]);
+    let printed = project.ok(&format!(
+        "{HIPCC} -c one.c -o one.o; {HIPCC} -shared -fPIC two.cpp -o libtwo.so
+         {HIPCC} '-DTEXT=\"a (b) $c; d\"' 'a b.cpp' one.o $PWD/libtwo.so -o app; ./app"
+    ));
+    assert_eq!(printed, "a (b) $c; d\n");
+}
+
+#[test]
+fn static_kernels_of_one_name_stay_apart() {
+    let kernel =
+        |value| format!("static __global__ void put(int* p) {{ *p = {value}; }}\nvoid* kernel{value} = (void*)put;\n");
+    let project = Project::new(&[("a.hip", &kernel(1)), ("b.hip", &(kernel(2) + "int main() {}"))]);
+    for flags in ["", "-flto -fuse-ld=lld", "-fgpu-rdc"] {
+        project.ok(&format!("{HIPCC} --offload-new-driver {flags} a.hip b.hip -o app; ./app"));
+        assert_eq!(project.kernels("app").len(), 2, "{flags}");
+    }
+}
+
+#[test]
+fn the_new_driver_preprocesses_and_keeps_files_for_several_targets() {
+    let project = Project::new(&[("a.hip", &format!("{KERNEL}int main() {{}}\n"))]);
+    let driver = "$SF $BARE --offload-new-driver a.hip";
+    let text = project.ok(&format!("{driver} -E --offload-arch=gfx1200 --offload-arch=gfx1100"));
+    assert_eq!(text.matches("void twice").count(), 3);
+    for targets in ["amdgcnspirv", "gfx90a,gfx1100"] {
+        project.ok(&format!("{driver} -save-temps --hip-link --offload-arch={targets} -o app; ./app"));
+        assert_eq!(project.device_code("app").len(), targets.split(',').count());
+    }
+}
+
+#[test]
+fn a_device_only_link_keeps_every_processor_of_a_list() {
+    let project = Project::new(&[("a.hip", KERNEL)]);
+    project.ok("$SF $BARE a.hip --offload-arch=gfx908,gfx1100 -c --offload-device-only -Xoffload-linker --build-id=sha1 -o a.hsaco");
+    assert_eq!(project.kernels("a.hsaco"), ["gfx1100 _Z5twicePi", "gfx908 _Z5twicePi"]);
+}
+
+#[test]
+fn a_gpu_named_as_the_host_is_refused() {
+    let project = Project::new(&[("a.hip", KERNEL)]);
+    assert_has(&project.error("$SF $BARE -c a.hip --target=amdgcn-amd-amdhsa"), &["'amdgcn' for host compilation"]);
+}
+
+#[test]
+fn a_flag_for_the_host_alone_reaches_its_link() {
+    let project = Project::new(&[("a.hip", &format!("{KERNEL}int main() {{}}\n"))]);
+    let printed = project.ok("$SF $BARE a.hip -Xarch_host -fxray-instrument -###");
+    assert_eq!(printed.matches("\"-fxray-instrument\"").count(), 1);
+    assert_has(&printed, &["clang_rt.xray"]);
+}
