@@ -1,6 +1,7 @@
 //! Response files: `@FILE` stands for the arguments in FILE, quoted by LLVM's rules.
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 #[derive(Debug, thiserror::Error)]
@@ -9,7 +10,13 @@ pub enum ResponseError {
     Unreadable(String, io::Error),
     #[error("the response file '{0}' includes itself")]
     Recursive(String),
+    #[error("the response files come to more than {MOST_BYTES} bytes or {MOST_FILES} files, at '{0}'")]
+    TooLarge(String),
 }
+
+/// A file counts each time it is named, as a few that name each other twice would otherwise fill the memory.
+const MOST_FILES: usize = 1000;
+const MOST_BYTES: u64 = 16 << 20;
 
 type Splitter = fn(&str) -> Vec<String>;
 
@@ -19,32 +26,44 @@ pub fn expand(args: Vec<String>) -> Result<Vec<String>, ResponseError> {
     }
     let quoting = args.iter().rev().find_map(|arg| arg.strip_prefix("--rsp-quoting="));
     let split = if quoting.map_or(cfg!(windows), |quoting| quoting == "windows") { split_windows } else { split_gnu };
-    let mut expanded = Vec::new();
-    expand_into(&mut expanded, args, split, &mut Vec::new())?;
-    Ok(expanded)
+    let mut expansion = Expansion { words: Vec::new(), split, open: Vec::new(), files: 0, bytes: 0 };
+    expansion.add(args).map(|()| expansion.words)
 }
 
-fn expand_into(
-    expanded: &mut Vec<String>,
-    args: Vec<String>,
+struct Expansion {
+    words: Vec<String>,
     split: Splitter,
-    open: &mut Vec<PathBuf>,
-) -> Result<(), ResponseError> {
-    for arg in args {
-        // As in GCC, a word that names no file stays a word: linkers take `@loader_path`.
-        let Some(path) = arg.strip_prefix('@').and_then(|name| fs::canonicalize(name).ok()) else {
-            expanded.push(arg);
-            continue;
-        };
-        if open.contains(&path) {
-            return Err(ResponseError::Recursive(arg[1..].to_owned()));
+    open: Vec<PathBuf>,
+    files: usize,
+    bytes: u64,
+}
+
+impl Expansion {
+    fn add(&mut self, args: Vec<String>) -> Result<(), ResponseError> {
+        for arg in args {
+            // As in GCC, a word that names no file stays a word: linkers take `@loader_path`.
+            let Some(name) = arg.strip_prefix('@').filter(|name| Path::new(name).exists()) else {
+                self.words.push(arg);
+                continue;
+            };
+            // A pipe, as from `@<(command)`, has no real path.
+            let path = fs::canonicalize(name).unwrap_or_else(|_| name.into());
+            if self.open.contains(&path) {
+                return Err(ResponseError::Recursive(name.to_owned()));
+            }
+            let mut bytes = Vec::new();
+            let read = fs::File::open(name).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
+            self.bytes += read.map_err(|error| ResponseError::Unreadable(name.to_owned(), error))? as u64;
+            self.files += 1;
+            if self.bytes > MOST_BYTES || self.files > MOST_FILES {
+                return Err(ResponseError::TooLarge(name.to_owned()));
+            }
+            self.open.push(path);
+            self.add((self.split)(&encoding_rs::UTF_8.decode(&bytes).0))?;
+            self.open.pop();
         }
-        let bytes = fs::read(&path).map_err(|error| ResponseError::Unreadable(arg[1..].to_owned(), error))?;
-        open.push(path);
-        expand_into(expanded, split(&encoding_rs::UTF_8.decode(&bytes).0), split, open)?;
-        open.pop();
+        Ok(())
     }
-    Ok(())
 }
 
 /// Either kind of quote groups, and a backslash escapes any character, inside quotes too.

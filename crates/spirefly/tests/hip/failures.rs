@@ -18,6 +18,9 @@ fn mistakes_are_named() {
         ("a.hip --offload-jobs=0", "invalid value '0' for --offload-jobs="),
         ("a.hip --rocm-path=nowhere --offload-inc", "HIP's headers in 'nowhere'; install it with `sudo apt install"),
         ("--hip-link -fgpu-rdc bad.o", "'bad.o': the offload bundle is cut short or damaged"),
+        ("a.hip @/dev/zero", "the response files come to more than 16777216 bytes"),
+        ("a.hip @<(echo --offload-jobs=x)", "invalid value 'x' for --offload-jobs="),
+        ("a.hip -c -fgpu-rdc -flto -fwhole-program-vtables", "-fgpu-rdc cannot be combined with"),
         ("a.hip -o", "argument to '-o' is missing"),
     ] {
         assert_has(&project.error(&format!("$SF $BARE {flags}")), &[message]);
