@@ -4,6 +4,7 @@ mod batch;
 mod commands;
 mod crash;
 mod hip;
+mod memory;
 mod mode;
 mod os;
 mod outputs;

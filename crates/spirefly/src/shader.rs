@@ -7,7 +7,7 @@ use anstream::{AutoStream, ColorChoice};
 use spirefly_shader::command::{Invocation, REAL_DXC, asks_for_dxil};
 use spirefly_shader::{Disk, Message};
 
-use crate::{Outcome, crash, os, outputs};
+use crate::{Outcome, crash, memory, os, outputs};
 
 pub fn run_dxc(args: &[String]) -> Outcome {
     let has = |names: &[&str]| args.iter().any(|arg| names.contains(&arg.as_str()));
@@ -29,6 +29,7 @@ pub fn run_dxc(args: &[String]) -> Outcome {
 }
 
 pub fn run(invocation: Invocation) -> Outcome {
+    memory::use_huge_pages();
     let outcome = compile(&invocation);
     if let Err(reason) = &outcome {
         print_messages(&invocation, &[Message::error(reason)]);

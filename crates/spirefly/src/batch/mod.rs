@@ -37,6 +37,7 @@ pub struct Request {
 }
 
 pub fn run(request: &Request) -> Outcome {
+    crate::memory::use_huge_pages();
     let threads = request.jobs.or(std::thread::available_parallelism().ok()).map(usize::from);
     let slots = Slots::new(Slots::inherited_jobserver(), None, threads);
     // Without a cache folder, nothing is known to be up to date.
