@@ -259,12 +259,17 @@ impl Builder<'_> {
         let Construct { opener, marker: previous, trail_mark, .. } = *self.top();
         self.draft.slots.undo_to(trail_mark);
         opener?;
-        self.draft.numbering.forget_after(previous);
+        self.forget_after(previous);
         let marker = self.marker(op, operands, flags);
         self.draft.function.insts[previous].link = marker as u32;
         self.top().marker = marker;
         self.draft.reachable = true;
         Some(marker)
+    }
+
+    fn forget_after(&mut self, marker: usize) {
+        self.draft.numbering.forget_after(marker);
+        self.draft.facts.forget_after(marker);
     }
 
     pub(crate) fn case(&mut self, values: &[Operand], flags: Flags) {
@@ -331,7 +336,7 @@ impl Builder<'_> {
         }
         if self.draft.reachable && self.code().insts[end - 1].link() == end {
             let opener = self.code().insts[end].link();
-            self.draft.numbering.forget_after(region);
+            self.forget_after(region);
             for at in [region, end - 1, end] {
                 self.draft.function.erase(at);
             }

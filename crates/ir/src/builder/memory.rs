@@ -110,8 +110,7 @@ impl Builder<'_> {
         let pointer = self.code().arg(at, 0);
         let earlier = self.last_write(area, pointer);
         let writes = &self.draft.writes;
-        let is_unseen =
-            self.optimizes() && matches!(area, Area::Own(_)) && earlier > writes.observed.max(writes.anywhere);
+        let is_unseen = self.optimizes() && earlier > writes.observed.max(writes.anywhere);
         if is_unseen && self.code().insts[earlier].op == Core::Store.into() && self.code().arg(earlier, 0) == pointer {
             self.draft.function.erase(earlier);
         }

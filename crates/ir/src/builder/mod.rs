@@ -21,6 +21,7 @@
 //! Code that follows a terminator is dropped, and its results are undefined values of the right type.
 
 mod control;
+mod facts;
 mod join;
 mod memory;
 mod numbering;
@@ -34,6 +35,7 @@ use spirv::{Op as Core, StorageClass};
 use self::control::Construct;
 pub(crate) use self::control::Target;
 pub use self::control::{Hint, LoopHint};
+use self::facts::Facts;
 use self::memory::Writes;
 use self::numbering::Numbering;
 pub(crate) use self::slots::Slot;
@@ -69,6 +71,7 @@ pub struct Draft {
     reachable: bool,
     rules: Option<Rules>,
     numbering: Numbering,
+    facts: Facts,
     writes: Writes,
     /// Given to each new instruction.
     pub(crate) frame: Frame,
@@ -85,8 +88,8 @@ impl Draft {
 
     pub(crate) fn continuing(function: Function, rules: Option<Rules>) -> Draft {
         let numbering = Numbering::with_capacity(function.insts.capacity() / 2);
-        let (constructs, slots, writes) = Default::default();
-        Draft { function, constructs, slots, reachable: true, rules, numbering, writes, frame: Frame::default() }
+        let (constructs, slots, facts, writes, frame) = Default::default();
+        Draft { function, constructs, slots, reachable: true, rules, numbering, facts, writes, frame }
     }
 
     /// A builder whose instructions come from `span`. It is cheap: make one for each expression.
@@ -199,7 +202,7 @@ impl Builder<'_> {
     }
 
     #[inline]
-    fn optimizes(&self) -> bool {
+    pub(crate) fn optimizes(&self) -> bool {
         self.draft.rules.is_some_and(|rules| rules.optimize)
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHasher;
 use spirv::Op as Core;
 
 use super::Builder;
-use crate::{Op, Operand, Type, Value};
+use crate::{Flags, Op, Operand, Type, Value};
 
 #[derive(Debug)]
 pub(super) struct Numbering {
@@ -65,11 +65,13 @@ impl Builder<'_> {
         let is_equal = |&(other_hash, at): &(u32, u32)| {
             let other = &code.insts[at as usize];
             other_hash == hash
-                && (other.op, other.ty, other.flags) == (op, ty, self.flags)
+                && (other.op, other.ty, other.flags - Flags::PRECISE) == (op, ty, self.flags - Flags::PRECISE)
                 && code.operands(at as usize) == operands
         };
         let earlier = self.draft.numbering.table.find(widen(hash), is_equal).copied();
         if let Some((_, at)) = earlier.filter(|entry| op != Core::Load.into() || self.is_current(entry.1 as usize)) {
+            // One instruction serves both, and is as exact as either wants.
+            self.draft.function.insts[at as usize].flags |= self.flags;
             return Value::of_inst(at as usize);
         }
         let entry = (hash, self.push(op, ty, operands) as u32);

@@ -1,5 +1,6 @@
 //! Computes instructions whose operands are constants. The results have the same bits on every host.
 
+mod geometry;
 mod scalar;
 
 use smallvec::SmallVec;
@@ -45,7 +46,12 @@ fn evaluate(module: &mut Module, op: Op, ty: Type, operands: &[Operand]) -> Opti
                 lanes_of(module, &[vector])?.iter().map(|&lane| module.bits(lane)).collect();
             Some(module.bool(if op == Core::Any.into() { lanes?.contains(&1) } else { !lanes?.contains(&0) }))
         }
-        (Op::Core(Core::Dot), _) => dot(module, ty, &args),
+        _ if geometry::covers(op) => geometry::evaluate(module, op, ty, &args),
+        (Op::Glsl(spirv::GlslStd450Op::UnpackHalf2x16), &[packed]) => {
+            let bits = module.bits(packed)?;
+            let lanes = [bits, bits >> 16].map(|bits| module.float(Type::F32, float_value(Scalar::F16, bits)));
+            Some(module.composite(ty, &lanes))
+        }
         (Op::Core(Core::VectorTimesScalar), _) => by_lane(module, Core::FMul.into(), ty, &args),
         _ => by_lane(module, op, ty, &args),
     }
@@ -88,14 +94,4 @@ fn by_lane(module: &mut Module, op: Op, ty: Type, args: &[Value]) -> Option<Valu
         }
         _ => None,
     }
-}
-
-fn dot(module: &mut Module, ty: Type, args: &[Value]) -> Option<Value> {
-    let float = module.types.scalar_of(ty)?;
-    let product = |lane| scalar(Core::FMul.into(), float, &lane_args(module, args, lane)?);
-    let mut sum = product(0)?;
-    for lane in 1..module.types.lanes(module.type_of(args[0])) {
-        sum = scalar(Core::FAdd.into(), float, &[(float, sum), (float, product(lane)?)])?;
-    }
-    Some(module.constant(ty, sum))
 }

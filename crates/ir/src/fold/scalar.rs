@@ -237,6 +237,10 @@ fn library_function(op: Glsl, a: f64, b: f64, c: f64) -> Option<f64> {
         Log2 if a > 0.0 => libm::log2(a),
         Pow if a > 0.0 || (a == 0.0 && b > 0.0) => libm::pow(a, b),
         FMix => a * (1.0 - c) + b * c,
+        SmoothStep if a < b => {
+            let t = ((c - a) / (b - a)).clamp(0.0, 1.0);
+            t * t * (3.0 - 2.0 * t)
+        }
         Fma => libm::fma(a, b, c),
         _ => return None,
     };
@@ -247,7 +251,7 @@ fn library_function(op: Glsl, a: f64, b: f64, c: f64) -> Option<f64> {
 mod tests {
     use super::*;
 
-    const F16: Scalar = Scalar::Float { bits: 16 };
+    const F16: Scalar = Scalar::F16;
 
     fn int(op: Core, a: i32, b: i32) -> Option<i32> {
         let args = [a, b].map(|value| (Scalar::I32, u64::from(value as u32)));

@@ -19,6 +19,7 @@ mod precise;
 mod promote;
 mod rewrite;
 mod simplify;
+mod trips;
 mod unroll;
 mod views;
 

@@ -9,7 +9,7 @@ use spirv::Op as Core;
 
 use super::liveness::Liveness;
 use crate::builder::{Operands, Rules, Slot, Target};
-use crate::{Builder, Draft, Flags, Frame, Function, Module, Op, Operand, Type, Value, ValueKind};
+use crate::{Builder, Draft, Flags, Frame, Function, Inst, Module, Op, Operand, Type, Value, ValueKind};
 
 /// A parameter with more leaves stays whole.
 const SPLIT_LIMIT: u32 = 64;
@@ -41,6 +41,11 @@ pub(super) trait Visitor {
     /// To unroll a loop: how often it jumps back.
     fn trips(&mut self, _r: &mut Rewriter, _header: usize) -> Option<usize> {
         None
+    }
+
+    /// The parameters of a loop that keep their entry values, though the jump back does not simply hand them on.
+    fn steady(&mut self, _r: &mut Rewriter, _header: usize) -> Vec<usize> {
+        Vec::new()
     }
 
     /// Jumps to the end of a construct, whose arguments are set.
@@ -146,8 +151,23 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn copy(&mut self, at: usize) {
-        let (inst, operands) = (&self.source.insts[at], self.operands(at));
-        self.values[at] = self.b.emit(inst.op, inst.ty, &operands);
+        let Inst { op, ty, .. } = self.source.insts[at];
+        // Nearly all instructions are short, and a list of unknown length costs more than translating them does.
+        self.values[at] = match *self.source.operands(at) {
+            [a] => self.emit_translated(op, ty, [a]),
+            [a, b] => self.emit_translated(op, ty, [a, b]),
+            [a, b, c] => self.emit_translated(op, ty, [a, b, c]),
+            _ => {
+                let operands = self.operands(at);
+                self.b.emit(op, ty, &operands)
+            }
+        };
+    }
+
+    #[inline]
+    fn emit_translated<const N: usize>(&mut self, op: Op, ty: Type, operands: [Operand; N]) -> Value {
+        let operands = operands.map(|operand| operand.value().map_or(operand, |value| self.value(value).into()));
+        self.b.emit(op, ty, &operands)
     }
 
     /// Copies an access chain whose base may have changed its type.
@@ -230,9 +250,8 @@ impl<'a> Rewriter<'a> {
         if let Some(not) = self.b.code().defined_by(condition, Core::LogicalNot) {
             (condition, negated) = (self.b.code().arg(not, 0), !negated);
         }
-        if self.b.module.is_constant(condition) {
-            let is_first = (self.b.module.bits(condition) == Some(1)) != negated;
-            return self.block(visitor, markers[usize::from(!is_first)] + 1);
+        if let Some(holds) = self.b.truth_of(condition).or(self.b.module.is_undef(condition).then_some(false)) {
+            return self.block(visitor, markers[usize::from(holds == negated)] + 1);
         }
         let leaves = |marker: usize| !source.jumps_to(source.terminator(marker), end);
         if leaves(markers[1]) && !leaves(markers[0]) {
@@ -241,13 +260,17 @@ impl<'a> Rewriter<'a> {
         }
         operands[0] = condition.into();
         self.b.open(Op::If, &operands, if negated { Flags::NEGATED } else { Flags::empty() });
+        self.b.assume(condition, !negated);
         self.block(visitor, markers[0] + 1);
-        if leaves(markers[0]) {
-            self.b.close();
-            self.block(visitor, markers[1] + 1);
+        let has_else = !leaves(markers[0]);
+        if has_else {
+            self.b.begin_else()
         } else {
-            self.b.begin_else();
-            self.block(visitor, markers[1] + 1);
+            self.b.close()
+        }
+        self.b.assume(condition, negated);
+        self.block(visitor, markers[1] + 1);
+        if has_else {
             self.close(end);
         }
     }
@@ -270,8 +293,9 @@ impl<'a> Rewriter<'a> {
         }
         if self.b.draft.is_reachable() {
             self.move_to(header);
+            let steady = if unrolled.is_none() { visitor.steady(self, header) } else { Vec::new() };
             let mut carried = visitor.carried(self, header);
-            carried.extend(self.changing_slots(visitor, header));
+            carried.extend(self.changing_slots(visitor, header, &steady));
             let target = self.b.open_loop(self.source.operands(header), carried);
             self.labels[outer].target.get_or_insert(target);
             self.bind_params(visitor);
@@ -285,14 +309,14 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The slots of the loop parameters that the jump back does not simply hand on.
-    fn changing_slots(&mut self, visitor: &mut dyn Visitor, header: usize) -> Vec<Slot> {
+    fn changing_slots(&mut self, visitor: &mut dyn Visitor, header: usize, steady: &[usize]) -> Vec<Slot> {
         let source = self.source;
         let (mut changing, mut first) = (Vec::new(), 0);
         for param in source.params(header) {
             if self.is_live(param) {
                 let ty = visitor.param_type(self, param);
                 let count = if self.splits(ty) { self.b.module.types.leaves(ty) as usize } else { 1 };
-                if !source.is_invariant(header, param) {
+                if !source.is_invariant(header, param) && steady.binary_search(&param).is_err() {
                     changing.extend(&self.labels[self.labels.len() - 1].slots[first..first + count]);
                 }
                 first += count;
@@ -321,13 +345,16 @@ impl<'a> Rewriter<'a> {
         }
         let operands = if only.is_some() { Operands::new() } else { self.operands(opener) };
         self.open_target(if only.is_some() { Op::Region } else { Op::Switch }, &operands);
-        self.labels.extend(waiting.into_iter().rev());
+        let mut waiting = waiting.into_iter();
+        self.labels.extend(waiting.next());
         for case in cases {
             if only.is_none() {
                 self.b.case(source.operands(case), source.insts[case].flags & Flags::DEFAULT);
             }
             self.bind_params(visitor);
+            // A block can fall through to the next case alone.
             self.labels.pop();
+            self.labels.extend(waiting.next());
             self.block(visitor, source.params(case).end);
         }
         self.close(end);

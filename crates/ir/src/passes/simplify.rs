@@ -54,13 +54,13 @@ fn round(module: &mut Module, function: &mut Function, rules: Rules, effort: Eff
     let narrows = goal != Goal::Shrink && promotion.is_empty();
     let narrowing = if narrows { Narrowing::plan(module, source, &liveness) } else { Narrowing::default() };
     let unrolling = if goal == Goal::Shrink { Unrolling::Never } else { effort.unrolling };
-    let is_wanted_loop = |at: usize| source.insts[at].op == Op::Loop && unrolling.wants(source, &nesting, at);
+    let tries_loops = goal == Goal::Settle { try_loops: true } && unrolling != Unrolling::Never;
     let promotes = !promotion.is_empty();
     let has_work = promotes
         || !narrowing.is_empty()
         || liveness.has_dead_code(source)
         || has_idle_loop_part(source)
-        || (goal == Goal::Settle { try_loops: true } && (0..source.insts.len()).any(is_wanted_loop));
+        || (tries_loops && source.contains(|op| op == Op::Loop));
     if !has_work {
         return None;
     }
@@ -108,6 +108,10 @@ impl Visitor for Simplifier<'_> {
 
     fn carried(&mut self, r: &mut Rewriter, header: usize) -> Vec<Slot> {
         self.promotion.carried(r.source, header)
+    }
+
+    fn steady(&mut self, r: &mut Rewriter, header: usize) -> Vec<usize> {
+        if r.b.optimizes() { super::trips::steady(r, self.nesting, header) } else { Vec::new() }
     }
 
     fn trips(&mut self, r: &mut Rewriter, header: usize) -> Option<usize> {

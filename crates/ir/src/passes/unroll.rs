@@ -1,19 +1,16 @@
-//! Decides which loops to unroll, by running their counters.
+//! Decides which loops to unroll.
 
-use rustc_hash::FxHashMap;
 use spirv::{LoopControl, Op as Core};
 
 use super::nesting::Nesting;
 use super::rewrite::Rewriter;
-use crate::builder::Operands;
-use crate::{Effect, Flags, Function, Op, Operand, Value, ValueKind, fold};
+use super::trips;
+use crate::{Effect, Function, Op, Value, ValueKind};
 
 /// A loop that would make more instructions stays a loop, with its hint for the driver.
 const SIZE_LIMIT: usize = 1 << 21;
 /// A counter that has not ended its loop by now is taken never to.
 const TRIP_LIMIT: usize = 1 << 16;
-/// How long a chain of instructions may compute a condition or a counter.
-const DEPTH_LIMIT: usize = 32;
 
 /// A body of more instructions already dwarfs the cost of its branch, so its copies may add only a quarter to the
 /// function.
@@ -30,7 +27,7 @@ pub(super) enum Unrolling {
 }
 
 impl Unrolling {
-    pub fn wants(self, function: &Function, nesting: &Nesting, header: usize) -> bool {
+    fn wants(self, function: &Function, nesting: &Nesting, header: usize) -> bool {
         let is_marked = |at: usize| function.literals(at).next().unwrap_or(0) & LoopControl::UNROLL.bits() != 0;
         let end = function.insts[header].link();
         let stays_inside = |at: usize| match function.insts[at].op {
@@ -50,8 +47,16 @@ impl Unrolling {
     /// How often a loop jumps back, if it is to be unrolled.
     pub fn trips(self, r: &mut Rewriter, nesting: &Nesting, header: usize) -> Option<usize> {
         let source = r.source;
-        let (trips, counters) = self.wants(source, nesting, header).then(|| count_trips(r, nesting, header))??;
         let size = source.insts[header].link() - header;
+        let limit = match self {
+            _ if self.wants(source, nesting, header) => {
+                TRIP_LIMIT.min(SIZE_LIMIT.saturating_sub(r.b.code().insts.len()) / size)
+            }
+            // A loop that tests first, and runs its body once, needs no mark.
+            Unrolling::Marked if r.b.optimizes() && tests_first(source, nesting, header) => 1,
+            _ => return None,
+        };
+        let (trips, counters) = trips::count(r, nesting, header, limit)?;
         let steps_evenly = |&counter: &usize| {
             let next = source.arg(source.terminator(header), counter - header - 1);
             next.inst().is_some_and(|at| {
@@ -63,6 +68,18 @@ impl Unrolling {
         (self == Unrolling::Forced || trips <= 1 || is_plain || indexes_locals(source, header, &counters))
             .then_some(trips)
     }
+}
+
+/// Whether a loop may be unrolled unasked, and has one exit that comes before anything else that it does.
+fn tests_first(function: &Function, nesting: &Nesting, header: usize) -> bool {
+    let first = function.block(header + 1).find(|&at| {
+        !matches!(function.insts[at].op, Op::Param | Op::Nop) && function.insts[at].op.effect() != Effect::Pure
+    });
+    let is_kept = function.literals(header).next() == Some(LoopControl::DONT_UNROLL.bits());
+    let end = function.insts[header].link();
+    !is_kept
+        && nesting.jumps(end).count() == 1
+        && first.and_then(|at| function.conditional_jump(at)).is_some_and(|jump| function.jumps_to(jump, end))
 }
 
 /// Whether a counter indexes a local, which unrolling would let out of memory.
@@ -83,88 +100,4 @@ fn indexes_locals(function: &Function, header: usize, counters: &[usize]) -> boo
                 op => matches!(op, Op::Core(Core::VectorExtractDynamic | Core::VectorInsertDynamic)),
             }
     })
-}
-
-/// How often a loop jumps back before a test of constants ends it, and the parameters that are constant in each trip.
-fn count_trips(r: &mut Rewriter, nesting: &Nesting, header: usize) -> Option<(usize, Vec<usize>)> {
-    let source = r.source;
-    let end = source.insts[header].link();
-    let tests: Vec<usize> = nesting.jumps(end).filter_map(|jump| exit_test(source, nesting, header, jump)).collect();
-    let mut state: Vec<Option<Value>> = source.params(header).map(|param| Some(r.arg(param, 0))).collect();
-    let room = SIZE_LIMIT.saturating_sub(r.b.code().insts.len()) / (end - header);
-    let mut trip = Trip { nesting, header, known: FxHashMap::default() };
-    for count in 0..=room.min(TRIP_LIMIT) {
-        trip.known.clear();
-        trip.known.extend(source.params(header).zip(state.iter().copied()));
-        let mut is_decided = false;
-        for &test in &tests {
-            let Some(bits) = trip.evaluate(r, source.arg(test, 0), 0).and_then(|value| r.b.module.bits(value)) else {
-                continue;
-            };
-            if (bits == 1) != source.insts[test].flags.contains(Flags::NEGATED) {
-                return Some((
-                    count,
-                    source.params(header).zip(state).filter_map(|(at, value)| value.and(Some(at))).collect(),
-                ));
-            }
-            is_decided = true;
-        }
-        let next: Vec<Option<Value>> = source.args(end - 1).map(|value| trip.evaluate(r, value, 0)).collect();
-        if !is_decided || next == state {
-            return None;
-        }
-        state = next;
-    }
-    None
-}
-
-/// The `If` that every trip reaches, and whose first block ends with `jump`.
-fn exit_test(function: &Function, nesting: &Nesting, header: usize, jump: usize) -> Option<usize> {
-    let test = nesting.block(jump).filter(|&marker| function.insts[marker].op == Op::If)?;
-    let is_not_skipped = |opener: usize| {
-        function.insts[opener].op == Op::Region && nesting.jumps(function.end_of(opener)).all(|exit| exit > test)
-    };
-    nesting.around(function, test).take_while(|&opener| opener != header).all(is_not_skipped).then_some(test)
-}
-
-struct Trip<'a> {
-    nesting: &'a Nesting,
-    header: usize,
-    known: FxHashMap<usize, Option<Value>>,
-}
-
-impl Trip<'_> {
-    fn evaluate(&mut self, r: &mut Rewriter, value: Value, depth: usize) -> Option<Value> {
-        let result = match value.inst().filter(|&at| at > self.header) {
-            None if matches!(value.kind(), ValueKind::Variable(_)) => None,
-            None => Some(r.value(value)),
-            Some(at) if let Some(&known) = self.known.get(&at) => known,
-            Some(_) if depth == DEPTH_LIMIT => None,
-            Some(at) => {
-                let result = self.compute(r, at, depth + 1);
-                self.known.insert(at, result);
-                result
-            }
-        };
-        result.filter(|&result| r.b.module.is_constant(result))
-    }
-
-    fn compute(&mut self, r: &mut Rewriter, at: usize, depth: usize) -> Option<Value> {
-        let source = r.source;
-        let inst = &source.insts[at];
-        if inst.op == Op::Param {
-            let mut incoming = self.nesting.incoming(source, at);
-            let first = incoming.next()?;
-            return incoming.all(|value| value == first).then(|| self.evaluate(r, first, depth))?;
-        } else if inst.op.effect() > Effect::Guarded {
-            return None;
-        }
-        let mut operands = Operands::from_slice(source.operands(at));
-        for operand in &mut operands {
-            if let Operand::Value(value) = operand {
-                *value = self.evaluate(r, *value, depth)?;
-            }
-        }
-        fold::constants(r.b.module, inst.op, inst.ty, &operands)
-    }
 }

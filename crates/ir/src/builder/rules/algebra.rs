@@ -91,6 +91,13 @@ impl Builder<'_> {
         self.code().defined_by(value, op).map(|at| self.code().arg(at, 0))
     }
 
+    /// For `value = known op x`, or the other way round: `x`.
+    fn other_operand(&self, value: Value, op: Core, known: Value) -> Option<Value> {
+        let at = self.code().defined_by(value, op)?;
+        let [a, b] = [0, 1].map(|index| self.code().arg(at, index));
+        (a == known).then_some(b).or((b == known).then_some(a))
+    }
+
     /// For `value = x op constant`: both operands.
     fn with_constant(&self, value: Value, op: Core) -> Option<(Value, Value)> {
         let code = self.code();
@@ -171,8 +178,21 @@ impl Builder<'_> {
                     let negated = self.module.constant(ty, bits.wrapping_neg());
                     return Some(self.op(IAdd, ty, &[x, negated]));
                 }
+                (ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic, _)
+                    if let Some((x, first)) = self.with_constant(x, op)
+                        && let Some(both) = self.module.splat_bits(first).and_then(|it| it.1.checked_add(bits))
+                        && both < self.module.types.scalar_of(ty)?.bits().into() =>
+                {
+                    let both = self.module.constant(self.type_of(y), both);
+                    return Some(self.op(op, ty, &[x, both]));
+                }
                 _ => {}
             }
+        }
+        if op == ISub
+            && let Some(rest) = self.other_operand(x, IAdd, y)
+        {
+            return Some(self.retyped(rest, ty));
         }
         self.module
             .is_constant(y)
@@ -213,6 +233,14 @@ impl Builder<'_> {
         Some(fold::float_value(scalar, bits))
     }
 
+    /// The position of the 1 in a vector that is otherwise 0.
+    fn only_one(&self, vector: Value) -> Option<u32> {
+        let ty = self.type_of(vector);
+        let one = fold::float_bits(self.module.types.scalar_of(ty)?, 1.0);
+        let mut set = (0..self.module.types.lanes(ty)).filter(|&lane| self.module.lane_bits(vector, lane) != Some(0));
+        set.next().filter(|&lane| self.module.lane_bits(vector, lane) == Some(one) && set.next().is_none())
+    }
+
     fn is_exact(&self, rules: Rules) -> bool {
         rules.ieee_strict || self.flags.contains(Flags::PRECISE)
     }
@@ -248,6 +276,7 @@ impl Builder<'_> {
             (FAdd, ..) if let Some(x) = self.operand_of(x, FNegate) => Some(self.op(FSub, ty, &[y, x])),
             (FSub, ..) if let Some(y) = self.operand_of(y, FNegate) => Some(self.op(FAdd, ty, &[x, y])),
             _ if !self.module.is_constant(y) => None,
+            (Dot, ..) if let Some(lane) = self.only_one(y) => Some(self.extract(x, &[lane])),
             (FMul | FDiv, ..) if let Some(x) = self.operand_of(x, FNegate) => {
                 let y = self.op(FNegate, ty, &[y]);
                 Some(self.op(op, ty, &[x, y]))
@@ -279,6 +308,7 @@ impl Builder<'_> {
         }
         match (op, operands.last()?.value().and_then(|last| self.float_constant(last))) {
             (Glsl::FMix, Some(0.0)) | (Glsl::Pow, Some(1.0)) => Some(x),
+            (Glsl::FMix, _) if arg(1) == Some(x) => Some(x),
             (Glsl::FMix, Some(1.0)) => arg(1),
             (Glsl::FAbs, _) => self.operand_of(x, FNegate).map(|x| self.op(op, ty, &[x])),
             _ => None,
@@ -288,6 +318,14 @@ impl Builder<'_> {
     pub(super) fn simplify_choice(&mut self, ty: Type, condition: Value, arms: [Value; 2]) -> Option<Value> {
         if let Some(opposite) = self.operand_of(condition, LogicalNot) {
             return Some(self.select(opposite, arms[1], arms[0]));
+        }
+        let inner = |arm: Value, side: usize| {
+            let at = self.code().defined_by(arm, Select).filter(|&at| self.code().arg(at, 0) == condition);
+            at.map_or(arm, |at| self.code().arg(at, side))
+        };
+        let settled = [inner(arms[0], 1), inner(arms[1], 2)];
+        if settled != arms {
+            return Some(self.select(condition, settled[0], settled[1]));
         }
         if self.type_of(condition) != ty {
             return None;

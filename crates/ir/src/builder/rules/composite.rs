@@ -226,8 +226,8 @@ impl Builder<'_> {
         condition: Value,
         arms: [Value; 2],
     ) -> Option<Value> {
-        if let Some((_, bits)) = self.module.splat_bits(condition) {
-            return Some(arms[1 - bits as usize]);
+        if let Some(holds) = self.truth_of(condition) {
+            return Some(arms[usize::from(!holds)]);
         } else if arms[0] == arms[1] || self.module.is_undef(arms[1]) {
             return Some(arms[0]);
         } else if self.module.is_undef(arms[0]) {
