@@ -1,14 +1,17 @@
 //! Developer commands: `cargo xtask --help` lists them.
 
 mod bench;
+mod compare;
 mod fuzz;
 mod hip_bench;
+mod jobs;
 mod parallel;
 mod pipeline;
 mod suite;
 mod test;
 mod tools;
 mod vulkan;
+mod words;
 mod worker;
 
 use std::path::PathBuf;
@@ -27,6 +30,8 @@ enum Task {
     RunSuite(suite::Options),
     /// Run generated programs, and reduce those that go wrong
     Fuzz(fuzz::Options),
+    /// Run real shaders as spirefly and DXC compile them, and compare the results
+    Compare(compare::Options),
     /// Time the shader compiler beside its peers
     Bench(bench::Options),
     /// Time HIP builds beside clang's, and compare their device code
@@ -43,6 +48,7 @@ fn main() -> ExitCode {
         Task::RunSuite(options) => suite::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::BenchHip(options) => hip_bench::run(&options),
+        Task::Compare(options) => compare::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Worker { loader } => worker::serve(loader.as_deref()),
     };

@@ -75,6 +75,12 @@ impl Worker {
         self
     }
 
+    /// Runs work groups and tiles one after the other, so that racing writes end the same way each time.
+    pub fn on_one_thread(mut self) -> Worker {
+        self.command.env("LP_NUM_THREADS", "0");
+        self
+    }
+
     pub fn facts(&mut self) -> Result<&DeviceFacts> {
         Ok(&self.started()?.1)
     }

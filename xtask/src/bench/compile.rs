@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::chart::Bar;
 use super::compilers::{Compiler, Cost};
-use super::jobs::{Job, Set};
 use super::{geometric_mean, print_heading};
+use crate::jobs::{Job, Set};
 
 /// A module smaller than this differs by its few fixed instructions, not by optimization.
 const SMALLEST_COMPARED: f64 = 20.0;
@@ -37,7 +37,7 @@ pub fn report(sets: &[Set], ours: &Compiler, peers: &[&Compiler], rounds: u32) -
         let mut costs = Vec::new();
         for job in &set.jobs {
             let Some(cost) = ours.measure(job, rounds)? else {
-                eprintln!("spirefly refuses {}", command_line(job));
+                eprintln!("spirefly refuses {job}");
                 continue;
             };
             costs.push(cost);
@@ -84,10 +84,10 @@ fn print_comparison(peer: &str, sets: &[Set], pairs: &[Vec<Pair>]) -> Vec<Bar> {
     let bars =
         rows.into_iter().filter(|(_, pairs)| !pairs.is_empty()).map(|(name, pairs)| print_row(name, pairs)).collect();
     if let Some(pair) = all.iter().min_by(|a, b| a.speedup().total_cmp(&b.speedup())) {
-        println!("\nLeast gain: {}", command_line(pair.job));
+        println!("\nLeast gain: {}", pair.job);
     }
     if let Some(pair) = comparable(&all).max_by(|a, b| a.growth().total_cmp(&b.growth())) {
-        println!("Largest module: {}", command_line(pair.job));
+        println!("Largest module: {}", pair.job);
     }
     bars
 }
@@ -109,8 +109,4 @@ fn print_row(name: &str, pairs: &[Pair]) -> Bar {
         pairs.len()
     );
     Bar { name: name.to_owned(), in_all, mean }
-}
-
-fn command_line(job: &Job) -> String {
-    format!("(cd {}) {}", job.cwd.display(), job.args.join(" "))
 }

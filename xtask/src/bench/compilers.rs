@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use spirv::Op;
 use wait4::Wait4;
 
-use super::jobs::{Job, STAGES};
+use crate::jobs::{Job, STAGES};
 
 /// Instructions inside functions that do no work.
 const NOT_CODE: &[Op] = &[Op::Line, Op::NoLine, Op::Label, Op::FunctionParameter, Op::Function, Op::FunctionEnd];
@@ -63,6 +63,7 @@ impl Compiler {
         }
         let mut seconds = f64::INFINITY;
         for _ in 0..rounds {
+            std::fs::remove_file(&module)?;
             let usage = run(Command::new(&self.program))?.rusage;
             seconds = seconds.min((usage.utime + usage.stime).as_secs_f64());
         }
@@ -74,11 +75,10 @@ impl Compiler {
     /// The job in this compiler's words, up to the output's path. Only the source, the profile, the entry point,
     /// macros and include folders carry over to another dialect.
     fn arguments(&self, job: &Job) -> Option<Vec<String>> {
-        let (mut profile, mut entry, mut common) = ("", "main", Vec::new());
+        let (profile, mut entry, mut common) = (job.profile(), "main", Vec::new());
         let mut words = job.args.iter().map(String::as_str);
         while let Some(word) = words.next() {
             match word {
-                "-T" => profile = words.next()?,
                 "-E" => entry = words.next()?,
                 "-D" | "-I" => common.push(format!("{word}{}", words.next()?)),
                 _ if word.starts_with("-D") || word.starts_with("-I") || job.cwd.join(word).is_file() => {
@@ -103,9 +103,7 @@ impl Compiler {
 
 /// The instructions in a module's functions.
 fn count_instructions(module: &[u32]) -> usize {
-    const HEADER_WORDS: usize = 5;
-    let starts = std::iter::successors(Some(HEADER_WORDS), |at| Some(at + (module.get(*at)? >> 16).max(1) as usize));
-    let opcodes = starts.map_while(|at| Some(module.get(at)? & 0xFFFF));
+    let opcodes = crate::words::instructions(module).map(|range| module[range.start] & 0xFFFF);
     let code = opcodes.skip_while(|opcode| *opcode != Op::Function as u32);
     code.filter(|opcode| !NOT_CODE.iter().any(|op| *op as u32 == *opcode)).count()
 }

@@ -1,9 +1,9 @@
 //! `cargo xtask bench`: whole processes, beside the peers that are found. `docs/performance.md` gives the method.
 
+mod batch;
 mod chart;
 mod compile;
 mod compilers;
-mod jobs;
 mod run_time;
 mod scaling;
 
@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use self::compilers::{Compiler, Dialect};
+use crate::jobs::Set;
 use crate::tools::{self, Tools};
 
 #[derive(clap::Args)]
@@ -36,6 +37,9 @@ pub struct Options {
     /// Draw the compile times against the first peer as an SVG file
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Also time `spirefly batch` on this job file
+    #[arg(long, value_name = "JOBS")]
+    batch: Option<PathBuf>,
     /// Take run times on the machine's own Vulkan drivers in place of lavapipe
     #[arg(long)]
     gpu: bool,
@@ -54,7 +58,7 @@ enum Part {
 pub fn run(options: &Options) -> Result<()> {
     let shipped = [tools::root().join("examples/shaders")];
     let inputs = if options.inputs.is_empty() { &shipped[..] } else { &options.inputs };
-    let sets = inputs.iter().map(|input| jobs::Set::read(input)).collect::<Result<Vec<_>>>()?;
+    let sets = inputs.iter().map(|input| Set::read(input)).collect::<Result<Vec<_>>>()?;
 
     tools::install_debian(&["time"])?;
     let program = options.compiler.clone().map_or_else(|| tools::build_compiler("release"), Ok)?;
@@ -79,15 +83,18 @@ pub fn run(options: &Options) -> Result<()> {
             None => eprintln!("Run times are compared with DXC's: give --dxc to take them."),
         }
     }
+    if let Some(jobs) = &options.batch {
+        batch::report(&Set::read(jobs)?, &ours, dxc.as_ref(), options.rounds)?;
+    }
     Ok(())
 }
 
-fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
+pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let logarithms: Vec<f64> = values.into_iter().map(f64::ln).collect();
     (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }
 
 /// Starts a Markdown table, so that a report can be pasted into the docs.
-fn print_heading(title: &str, columns: &[&str]) {
+pub fn print_heading(title: &str, columns: &[&str]) {
     println!("\n{title}\n\n| {} |\n|{}", columns.join(" | "), " --- |".repeat(columns.len()));
 }

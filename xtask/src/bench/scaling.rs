@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::compilers::{Compiler, Cost};
-use super::jobs::Job;
 use super::print_heading;
+use crate::jobs::Job;
 
 /// A shader's text in three parts. In the repeated ones, `@` stands for the repeat's number, and in all `#N` for the count.
 struct Dimension {

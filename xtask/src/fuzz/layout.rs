@@ -18,6 +18,8 @@ pub enum Layout {
 pub struct Placement {
     /// Of each scalar, in bytes.
     pub offsets: Vec<usize>,
+    /// The start and size of each vector.
+    vectors: Vec<(usize, usize)>,
     pub size: usize,
     alignment: usize,
 }
@@ -43,6 +45,12 @@ impl Layout {
             Layout::DirectX => "-fvk-use-dx-layout",
             Layout::Scalar => "-fvk-use-scalar-layout",
         }
+    }
+
+    /// A relaxed vector is placed within its struct, which may then lie where the vector straddles 16 bytes after all.
+    /// Vulkan forbids that, and DXC refuses such a buffer.
+    pub fn allows(self, kind: BufferKind, ty: &Type) -> bool {
+        self != Layout::Default || self.place(kind, ty).vectors.iter().all(|(start, size)| start % ROW + size <= ROW)
     }
 
     pub fn place(self, kind: BufferKind, ty: &Type) -> Placement {
@@ -73,7 +81,8 @@ impl Rules {
             Type::Numeric(_, shape) => self.vector(shape.count()),
             Type::Array(ref element, count) => self.repeat(&self.place(element, row_major), count),
             Type::Struct(ref def) => {
-                let mut whole = Placement { offsets: Vec::new(), size: 0, alignment: self.aggregate_alignment(WORD) };
+                let (offsets, vectors) = Default::default();
+                let mut whole = Placement { offsets, vectors, size: 0, alignment: self.aggregate_alignment(WORD) };
                 for field in &def.fields {
                     let member = self.place(&field.ty, field.row_major);
                     let start = match field.ty {
@@ -87,6 +96,7 @@ impl Rules {
                         _ => whole.size.next_multiple_of(member.alignment),
                     };
                     whole.offsets.extend(member.offsets.iter().map(|offset| start + offset));
+                    whole.vectors.extend(member.vectors.iter().map(|&(offset, size)| (start + offset, size)));
                     whole.size = start + member.size;
                     whole.alignment = whole.alignment.max(member.alignment);
                 }
@@ -100,15 +110,22 @@ impl Rules {
 
     fn vector(&self, count: usize) -> Placement {
         let alignment = if self.tight { WORD } else { WORD * count.next_power_of_two() };
-        Placement { offsets: (0..count).map(|index| WORD * index).collect(), size: WORD * count, alignment }
+        let size = WORD * count;
+        Placement { offsets: (0..count).map(|index| WORD * index).collect(), vectors: vec![(0, size)], size, alignment }
     }
 
     fn repeat(&self, element: &Placement, count: usize) -> Placement {
         let alignment = self.aggregate_alignment(element.alignment);
         let stride = element.size.next_multiple_of(alignment);
         let offsets = (0..count).flat_map(|index| element.offsets.iter().map(move |offset| index * stride + offset));
+        let moved = |index| element.vectors.iter().map(move |&(offset, size)| (index * stride + offset, size));
         let last = if self.open_ended { element.size } else { stride };
-        Placement { offsets: offsets.collect(), size: (count - 1) * stride + last, alignment }
+        Placement {
+            offsets: offsets.collect(),
+            vectors: (0..count).flat_map(moved).collect(),
+            size: (count - 1) * stride + last,
+            alignment,
+        }
     }
 
     fn aggregate_alignment(&self, of_parts: usize) -> usize {

@@ -33,6 +33,30 @@ pub struct ImageSize {
     pub height: u32,
     #[serde(default = "one")]
     pub mip_levels: u32,
+    /// The faces of cubes, and the slices of a volume, count as layers.
+    #[serde(default = "one")]
+    pub layers: u32,
+    #[serde(default)]
+    pub view: View,
+}
+
+/// In the order of `VkImageViewType`.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+pub enum View {
+    #[serde(rename = "1D")]
+    Line,
+    #[default]
+    #[serde(rename = "2D")]
+    Plane,
+    #[serde(rename = "3D")]
+    Volume,
+    Cube,
+    #[serde(rename = "1DArray")]
+    Lines,
+    #[serde(rename = "2DArray")]
+    Planes,
+    #[serde(rename = "CubeArray")]
+    Cubes,
 }
 
 #[derive(Deserialize)]
@@ -46,6 +70,7 @@ struct Declaration {
     #[serde(default = "one")]
     array_size: u32,
     data: Option<OneOrMany<Vec<String>>>,
+    file: Option<std::path::PathBuf>,
     #[serde(default)]
     fill_size: usize,
     fill_value: Option<String>,
@@ -59,6 +84,10 @@ impl TryFrom<Declaration> for Buffer {
         let Declaration { name, format, channels, stride, .. } = declared;
         let elements: Vec<_> = match &declared.data {
             Some(lists) => lists.iter().map(|values| format.encode(values)).collect::<Result<_>>()?,
+            None if let Some(file) = &declared.file => {
+                let bytes = std::fs::read(file)?;
+                bytes.chunks((bytes.len() / declared.array_size.max(1) as usize).max(1)).map(Vec::from).collect()
+            }
             None => {
                 let value = format.encode(&[declared.fill_value.as_deref().unwrap_or("0")])?;
                 vec![value.into_iter().cycle().take(declared.fill_size).collect(); declared.array_size as usize]

@@ -108,6 +108,7 @@ pub struct Sampler {
     pub mag_filter: Filter,
     pub address: Address,
     pub comparison_op: Option<Comparison>,
+    pub array_size: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-pub use self::buffer::{Buffer, Contents};
+pub use self::buffer::{Buffer, Contents, ImageSize, View};
 pub use self::description::Pipeline;
 pub use self::format::{Format, Kind};
 

@@ -124,7 +124,10 @@ fn create_resource<'a>(
         image_info.sampler = create_sampler(scope, pipeline, &resource.name)?;
     }
     match resource.kind {
-        Kind::Sampler => return Ok(Slot { images: vec![image_info], ..slot }),
+        Kind::Sampler => {
+            let count = pipeline.samplers.iter().find(|it| it.name == resource.name).and_then(|it| it.array_size);
+            return Ok(Slot { images: vec![image_info; count.unwrap_or(1)], ..slot });
+        }
         Kind::AccelerationStructure => {
             return Ok(Slot { scenes: acceleration::build(scope, pipeline, &resource.name)?, ..slot });
         }

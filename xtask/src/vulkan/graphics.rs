@@ -23,7 +23,8 @@ pub fn prepare<'a>(
     let target = Image::new(scope, vk::ImageUsageFlags::COLOR_ATTACHMENT, shape, shape.bytes())?;
     let Image { view: color, extent, .. } = target;
     let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
-    let (_, depth) = blank_image(scope, DEPTH_FORMAT, extent, 1, usage, vk::ImageAspectFlags::DEPTH)?;
+    let size = shape.image.expect("the target is an image");
+    let (_, depth) = blank_image(scope, DEPTH_FORMAT, size, usage, vk::ImageAspectFlags::DEPTH)?;
 
     let attributes = &graphics.vertex_attributes;
     let stride: u32 = attributes.iter().map(|attribute| attribute.channels * attribute.format.bytes() as u32).sum();

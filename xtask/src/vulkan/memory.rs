@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ash::vk;
 
 use super::device::Scope;
-use crate::pipeline::{self, Format, Kind};
+use crate::pipeline::{self, Format, ImageSize, Kind, View};
 
 /// Enough for scratch space and binding tables on any device.
 pub const ADDRESS_ALIGNMENT: u64 = 256;
@@ -49,7 +49,7 @@ impl Buffer {
     }
 }
 
-/// A two-dimensional image in the general layout.
+/// An image in the general layout.
 pub struct Image {
     pub view: vk::ImageView,
     pub format: vk::Format,
@@ -69,21 +69,20 @@ impl Image {
         let mut mips = Vec::new();
         let mut offset = 0;
         for level in 0..size.mip_levels {
-            let extent = vk::Extent2D { width: (size.width >> level).max(1), height: (size.height >> level).max(1) };
-            let layers = vk::ImageSubresourceLayers::default().aspect_mask(aspect).mip_level(level).layer_count(1);
+            let (extent, layer_count) = dimensions(size, level);
+            let layers =
+                vk::ImageSubresourceLayers { aspect_mask: aspect, mip_level: level, base_array_layer: 0, layer_count };
             mips.push(
-                vk::BufferImageCopy::default()
-                    .buffer_offset(offset)
-                    .image_subresource(layers)
-                    .image_extent(extent.into()),
+                vk::BufferImageCopy::default().buffer_offset(offset).image_subresource(layers).image_extent(extent),
             );
-            offset += u64::from(extent.width * extent.height * shape.channels) * shape.format.bytes() as u64;
+            let texels = extent.width * extent.height * extent.depth * layer_count;
+            offset += u64::from(texels * shape.channels) * shape.format.bytes() as u64;
         }
         ensure!(offset <= bytes.len() as u64, "the image `{}` needs {offset} bytes", shape.name);
 
         let extent = vk::Extent2D { width: size.width, height: size.height };
         let usage = usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
-        let (handle, view) = blank_image(scope, format, extent, size.mip_levels, usage, aspect)?;
+        let (handle, view) = blank_image(scope, format, size, usage, aspect)?;
         let staging =
             Buffer::new(scope, vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST, bytes)?;
         scope.submit(|commands| unsafe {
@@ -106,20 +105,34 @@ impl Image {
     }
 }
 
+/// The extent of a mip, and its number of array layers.
+fn dimensions(size: ImageSize, level: u32) -> (vk::Extent3D, u32) {
+    let (depth, layers) = if size.view == View::Volume { (size.layers, 1) } else { (1, size.layers) };
+    let [width, height, depth] = [size.width, size.height, depth].map(|length| (length >> level).max(1));
+    (vk::Extent3D { width, height, depth }, layers)
+}
+
 pub fn blank_image(
     scope: &Scope,
     format: vk::Format,
-    extent: vk::Extent2D,
-    mip_levels: u32,
+    size: ImageSize,
     usage: vk::ImageUsageFlags,
     aspect: vk::ImageAspectFlags,
 ) -> Result<(vk::Image, vk::ImageView)> {
+    let ((extent, layers), mip_levels) = (dimensions(size, 0), size.mip_levels);
+    let (image_type, flags) = match size.view {
+        View::Line | View::Lines => (vk::ImageType::TYPE_1D, vk::ImageCreateFlags::empty()),
+        View::Plane | View::Planes => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::empty()),
+        View::Cube | View::Cubes => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::CUBE_COMPATIBLE),
+        View::Volume => (vk::ImageType::TYPE_3D, vk::ImageCreateFlags::empty()),
+    };
     let info = vk::ImageCreateInfo::default()
-        .image_type(vk::ImageType::TYPE_2D)
+        .image_type(image_type)
+        .flags(flags)
         .format(format)
-        .extent(extent.into())
+        .extent(extent)
         .mip_levels(mip_levels)
-        .array_layers(1)
+        .array_layers(layers)
         .samples(vk::SampleCountFlags::TYPE_1)
         .usage(usage);
     let image = scope.own(unsafe { scope.create_image(&info, None) }?, ash::Device::destroy_image);
@@ -127,7 +140,7 @@ pub fn blank_image(
         allocate(scope, unsafe { scope.get_image_memory_requirements(image) }, vk::MemoryPropertyFlags::empty())?;
     unsafe { scope.bind_image_memory(image, memory, 0) }?;
 
-    let whole = vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(mip_levels).layer_count(1);
+    let whole = vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(mip_levels).layer_count(layers);
     let to_general = [vk::ImageMemoryBarrier2::default()
         .dst_stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
         .new_layout(vk::ImageLayout::GENERAL)
@@ -137,7 +150,7 @@ pub fn blank_image(
     scope.submit(|commands| unsafe { scope.cmd_pipeline_barrier2(commands, &dependency) })?;
     let info = vk::ImageViewCreateInfo::default()
         .image(image)
-        .view_type(vk::ImageViewType::TYPE_2D)
+        .view_type(vk::ImageViewType::from_raw(size.view as i32))
         .format(format)
         .subresource_range(whole);
     Ok((image, scope.own(unsafe { scope.create_image_view(&info, None) }?, ash::Device::destroy_image_view)))

@@ -66,7 +66,11 @@ pub fn program(seed: u64) -> Program {
     let mut generator =
         Generator { random, program, visible: Vec::new(), digest: 0, callees: Vec::new(), context: Context::default() };
     generator.whole_program();
-    generator.program
+    let mut program = generator.program;
+    if !program.buffers.iter().all(|buffer| program.layout.allows(buffer.kind, &program.variables[buffer.variable])) {
+        program.layout = Layout::OpenGl;
+    }
+    program
 }
 
 impl Generator {

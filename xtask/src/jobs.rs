@@ -47,6 +47,20 @@ impl Job {
         let args = ["-spirv", "-fspv-target-env=vulkan1.3", "-T", profile, "-E", "main", name];
         Some(Job { cwd: path.parent()?.to_owned(), args: args.map(String::from).into(), reject: false })
     }
+
+    pub fn profile(&self) -> &str {
+        self.args.iter().skip_while(|word| *word != "-T").nth(1).map_or("", String::as_str)
+    }
+
+    pub fn source(&self) -> Option<&str> {
+        self.args.iter().map(String::as_str).find(|word| self.cwd.join(word).is_file())
+    }
+}
+
+impl std::fmt::Display for Job {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "(cd {}) {}", self.cwd.display(), self.args.join(" "))
+    }
 }
 
 impl Set {

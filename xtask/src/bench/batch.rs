@@ -1,0 +1,64 @@
+//! `spirefly batch` against a process for each job, both on every core, by the clock on the wall.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use super::compilers::Compiler;
+use super::print_heading;
+use crate::jobs::Set;
+use crate::parallel::{self, cores};
+
+pub fn report(set: &Set, ours: &Compiler, dxc: Option<&Compiler>, rounds: u32) -> Result<()> {
+    let cwd = &set.jobs[0].cwd;
+    ensure!(set.jobs.iter().all(|job| job.cwd == *cwd), "the jobs of a batch must share one folder");
+    let scratch = tempfile::tempdir()?;
+    let [batched, single, theirs] = ["batched", "single", "theirs"].map(|name| scratch.path().join(name));
+    let mut lines = String::new();
+    for (index, job) in set.jobs.iter().enumerate() {
+        let output = batched.join(index.to_string()).display().to_string();
+        lines += &(shlex::try_join(job.args.iter().map(String::as_str).chain(["-Fo", &output]))? + "\n");
+    }
+    let list = scratch.path().join("list.txt");
+    std::fs::write(&list, lines)?;
+    let run_batch = || -> Result<(f64, String)> {
+        let (mut command, start) = (Command::new(&ours.program), Instant::now());
+        command.arg("batch").arg(&list).current_dir(cwd).env("SPIREFLY_CACHE_DIR", scratch.path().join("cache"));
+        let printed = String::from_utf8(command.output()?.stderr)?;
+        Ok((start.elapsed().as_secs_f64(), printed.lines().last().context("the batch printed nothing")?.to_owned()))
+    };
+
+    let mut first = run_batch()?;
+    for _ in 1..rounds {
+        [&batched, &scratch.path().join("cache")].into_iter().try_for_each(std::fs::remove_dir_all)?;
+        first.0 = first.0.min(run_batch()?.0);
+    }
+    let mut rows = vec![("`spirefly batch`", first), ("the same again", run_batch()?)];
+    rows.push(("spirefly, a process a job", run_each(set, ours, &single)?));
+    rows.extend(dxc.map(|dxc| run_each(set, dxc, &theirs)).transpose()?.map(|row| ("DXC, a process a job", row)));
+    for (index, job) in set.jobs.iter().enumerate() {
+        let [batched, single] = [&batched, &single].map(|folder| std::fs::read(folder.join(index.to_string())).ok());
+        ensure!(batched == single, "the batch and a single compile differ on {job}");
+    }
+
+    let title = format!("{} jobs of {} on {} cores", set.jobs.len(), set.name, cores());
+    print_heading(&title, &["command", "time", "against the batch", "result"]);
+    for (name, (seconds, result)) in &rows {
+        println!("| {name} | {seconds:.2} s | {:.2}x | {result} |", seconds / rows[0].1.0);
+    }
+    Ok(())
+}
+
+fn run_each(set: &Set, compiler: &Compiler, folder: &Path) -> Result<(f64, String)> {
+    std::fs::create_dir(folder)?;
+    let (jobs, start) = (Vec::from_iter(set.jobs.iter().enumerate()), Instant::now());
+    let compile = |(): &mut (), (index, job): &(usize, &crate::jobs::Job)| {
+        let mut command = Command::new(&compiler.program);
+        command.args(&job.args).arg("-Fo").arg(folder.join(index.to_string())).current_dir(&job.cwd);
+        command.stderr(Stdio::null()).status().is_ok_and(|status| status.success())
+    };
+    let compiled = parallel::map(&jobs, cores(), || (), compile).into_iter().filter(|&succeeded| succeeded).count();
+    Ok((start.elapsed().as_secs_f64(), format!("{compiled} compiled")))
+}

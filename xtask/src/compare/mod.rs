@@ -1,0 +1,125 @@
+//! `cargo xtask compare`: runs real shaders as spirefly and DXC compile them, on the same made-up inputs.
+//!
+//! job ─ compile twice ─ reflect ─ one pipeline with seeded data ─ run each module ─ compare all that they wrote
+
+mod data;
+mod modules;
+mod scene;
+mod verdict;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use self::modules::Compiled;
+use self::verdict::Verdict;
+use crate::jobs::Set;
+use crate::pipeline::Readback;
+use crate::tools::{self, Tools};
+use crate::worker::{Request, Worker};
+
+/// A launch that is over sooner says more about the driver than about the shader.
+const SHORTEST_TIMED: f64 = 0.5e-3;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Folders of shaders, or job files with one {"cwd": …, "args": […]} a line
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// The path of the DXC to compare with
+    #[arg(long, value_name = "PATH")]
+    dxc: PathBuf,
+    /// The spirefly to compare [default: a release build]
+    #[arg(long, value_name = "PATH")]
+    compiler: Option<PathBuf>,
+    /// Only the compute and pixel shaders whose command line matches this regular expression
+    #[arg(long = "match", value_name = "REGEX", default_value = "", hide_default_value = true)]
+    pattern: String,
+    /// Also launch each pipeline this often, and compare the fastest times
+    #[arg(long, value_name = "COUNT")]
+    time: Option<u32>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let ours = options.compiler.clone().map_or_else(|| tools::build_compiler("release"), Ok)?;
+    let compilers = [std::path::absolute(ours)?, std::path::absolute(&options.dxc)?];
+    let pattern = regex_lite::Regex::new(&options.pattern)?;
+    let mut worker = Worker::new(&Tools::install_vulkan()?, false).on_one_thread();
+    if options.time.is_none() {
+        worker = worker.without_optimizer();
+    }
+    let (mut rows, mut ratios) = (Vec::new(), Vec::new());
+    for input in &options.inputs {
+        let set = Set::read(input)?;
+        let is_wanted = |job: &crate::jobs::Job| match job.profile().get(..2) {
+            Some("cs" | "ps") => pattern.is_match(&job.to_string()),
+            stage => stage == Some("vs"),
+        };
+        let mut compiled = Vec::new();
+        for job in set.jobs.iter().filter(|job| is_wanted(job)) {
+            compiled.extend(Compiled::new(job, &compilers)?);
+        }
+        let mut counts = BTreeMap::new();
+        for stages in compiled.iter().filter_map(|last| last.pipeline_among(&compiled)) {
+            let (verdict, ratio) = judge(&mut worker, &stages, options.time)?;
+            if verdict.is_worth_a_look() {
+                println!("{verdict}");
+                stages.iter().for_each(|stage| println!("    {}", stage.job));
+            }
+            *counts.entry((stages.len(), verdict.column())).or_insert(0) += 1;
+            ratios.extend(ratio);
+        }
+        rows.push((set.name, counts));
+    }
+    print_table(&rows);
+    if !ratios.is_empty() {
+        let mean = crate::bench::geometric_mean(ratios.iter().copied());
+        println!("\nRun time against DXC's: geometric mean {mean:.3}, over {} pipelines", ratios.len());
+    }
+    let differs = |counts: &Counts| counts.keys().any(|(_, column)| *column == verdict::DIFFERENT);
+    ensure!(!rows.iter().any(|(_, counts)| differs(counts)), "some results differ");
+    Ok(())
+}
+
+/// By the number of stages, and the verdict's column.
+type Counts = BTreeMap<(usize, &'static str), usize>;
+
+fn print_table(rows: &[(String, Counts)]) {
+    crate::bench::print_heading("Compute shaders + vertex and pixel pairs", &[&["shaders"], verdict::COLUMNS].concat());
+    for (name, counts) in rows {
+        let count = |stages, column| counts.get(&(stages, column)).unwrap_or(&0);
+        let cells = verdict::COLUMNS.iter().map(|&column| format!("{} + {}", count(1, column), count(2, column)));
+        println!("| {name} | {} |", Vec::from_iter(cells).join(" | "));
+    }
+}
+
+/// Runs one pipeline on each kind of data. Returns the worst verdict, and our run time over DXC's if that is wanted.
+fn judge(worker: &mut Worker, stages: &[&Compiled], launches: Option<u32>) -> Result<(Verdict, Option<f64>)> {
+    let (mut worst, mut ratio) = (Verdict::Idle, None);
+    for words in data::WORDS {
+        let folder = tempfile::tempdir()?;
+        let scene = match scene::write(folder.path(), stages, words) {
+            Ok(scene) => scene,
+            Err(error) => return Ok((Verdict::NotRun(format!("{error:#}")), None)),
+        };
+        let mut run = |side: usize, launches: u32| -> Result<Readback> {
+            let (pipeline, modules) = (scene.pipeline.clone(), scene.modules[side].clone());
+            worker.execute(&Request { pipeline, modules, launches })
+        };
+        let verdict = match run(1, 1).map(|theirs| (run(0, 1), theirs)) {
+            Err(error) => Verdict::NotRun(format!("with DXC's module, {error:#}")),
+            Ok((Err(error), _)) => Verdict::Different(format!("with our module alone, {error:#}")),
+            Ok((Ok(ours), theirs)) => {
+                if let Some(launches) = launches.filter(|_| ratio.is_none() && theirs.seconds > SHORTEST_TIMED)
+                    && let (Ok(ours), Ok(theirs)) = (run(0, launches), run(1, launches))
+                {
+                    ratio = (theirs.seconds > SHORTEST_TIMED).then_some(ours.seconds / theirs.seconds);
+                }
+                Verdict::of(&scene.contents, &ours, &theirs)
+            }
+        };
+        worst = worst.max(verdict);
+    }
+    Ok((worst, ratio))
+}
