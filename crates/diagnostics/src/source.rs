@@ -14,6 +14,7 @@ impl Span {
     const EXPANDED: u32 = 1 << 31;
 
     /// The place `bytes` further on in the same file.
+    #[inline]
     pub fn advanced(self, bytes: usize) -> Span {
         Span(self.0 + bytes as u32)
     }

@@ -10,6 +10,7 @@ pub enum Number {
 pub enum FloatSuffix {
     None,
     Half,
+    Native16,
     Float,
     Double,
 }
@@ -53,6 +54,9 @@ pub fn number(text: &str) -> Result<Number, BadNumber> {
 
 fn float(text: &str, parse: fn(&str) -> Option<f64>) -> Result<Number, BadNumber> {
     let (body, suffix) = match text.as_bytes() {
+        [.., b'f' | b'F', b'1', b'6'] => (&text[..text.len() - 3], FloatSuffix::Native16),
+        [.., b'f' | b'F', b'3', b'2'] => (&text[..text.len() - 3], FloatSuffix::Float),
+        [.., b'f' | b'F', b'6', b'4'] => (&text[..text.len() - 3], FloatSuffix::Double),
         [.., b'#', b'I', b'N', b'F'] => (text, FloatSuffix::None),
         [.., b'f' | b'F'] => (&text[..text.len() - 1], FloatSuffix::Float),
         [.., b'h' | b'H'] => (&text[..text.len() - 1], FloatSuffix::Half),

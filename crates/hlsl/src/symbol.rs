@@ -1,9 +1,9 @@
 //! Interned text: names, and the spellings of literals.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(u32);
@@ -87,13 +87,20 @@ impl Default for Interner {
 }
 
 impl Interner {
+    #[inline]
     pub fn intern(&mut self, text: &str) -> Symbol {
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let hash = FxBuildHasher.hash_one(text.as_bytes()) as u32;
+        let mut hasher = FxHasher::default();
+        hasher.write(text.as_bytes());
+        let hash = hasher.finish() as u32;
         let same = |&(other, symbol): &(u32, Symbol)| other == hash && self.bytes(symbol) == text.as_bytes();
-        if let Some(entry) = self.table.find(spread(hash), same) {
-            return entry.1;
+        match self.table.find(spread(hash), same) {
+            Some(entry) => entry.1,
+            None => self.add(text, hash),
         }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, text: &str, hash: u32) -> Symbol {
         let symbol = Symbol(self.len() as u32);
         self.text.push_str(text);
         self.bounds.push(self.text.len() as u32);
@@ -114,9 +121,15 @@ impl Interner {
     }
 }
 
+/// The table reads both the top and the bottom of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 impl std::ops::Index<Symbol> for Interner {
     type Output = str;
 
+    #[inline]
     fn index(&self, symbol: Symbol) -> &str {
         &self.text[self.range(symbol)]
     }

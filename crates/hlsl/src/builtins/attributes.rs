@@ -23,7 +23,7 @@ pub enum AttributeKind {
     PatchConstantFunction,
     WaveOpsIncludeHelperLanes,
     RayPayload,
-    /// Vulkan takes the size from the pipeline, so this is only checked.
+
     WaveSize,
     /// An attribute that is just an execution mode.
     Mode(spirv::ExecutionMode),
@@ -71,6 +71,22 @@ bitflags::bitflags! {
         const TYPE = 64;
         const BRANCH = 128;
         const LOOP = 256;
+    }
+}
+
+impl Subjects {
+    /// What a message calls one of them.
+    pub fn name(self) -> &'static str {
+        match self {
+            Subjects::FUNCTION => "a function",
+            Subjects::PARAMETER => "a parameter",
+            Subjects::FIELD => "a field",
+            Subjects::GLOBAL => "a global variable",
+            Subjects::LOCAL => "a local variable",
+            Subjects::BUFFER => "a buffer",
+            Subjects::TYPE => "a type",
+            _ => "this statement",
+        }
     }
 }
 

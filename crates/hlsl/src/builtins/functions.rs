@@ -48,8 +48,13 @@ const fn fence(name: &'static str, memory: u32, semantics: u32) -> Intrinsic {
     plain(name, VOID, &[], Action::Barrier(memory, semantics))
 }
 
-const fn unavailable(name: &'static str) -> Intrinsic {
-    plain(name, VOID, &[REST], Action::Unavailable)
+const fn unavailable(name: &'static str, result: Slot) -> Intrinsic {
+    plain(name, result, &[REST], Action::Unavailable)
+}
+
+/// Direct3D 9's texture look-ups.
+const fn legacy(name: &'static str) -> Intrinsic {
+    unavailable(name, fixed(Float, 4))
 }
 
 const fn atomic(name: &'static str, parameters: &'static [Slot], atomic: Atomic) -> Intrinsic {
@@ -289,14 +294,19 @@ pub static FUNCTIONS: &[Intrinsic] = &[
     plain("vk::static_pointer_cast", ANYTHING, &[ANYTHING], Action::PointerCast { keeps_type: true }),
     plain("vk::reinterpret_pointer_cast", ANYTHING, &[ANYTHING], Action::PointerCast { keeps_type: false }),
 
-    unavailable("abort"),
-    unavailable("GetRenderTargetSampleCount"),
-    unavailable("GetRenderTargetSamplePosition"),
-    unavailable("IsDebuggingEnabled"),
-    unavailable("InterlockedCompareStoreFloatBitwise"),
-    unavailable("InterlockedCompareExchangeFloatBitwise"),
-    unavailable("tex1D"), unavailable("tex1Dbias"), unavailable("tex1Dgrad"), unavailable("tex1Dlod"), unavailable("tex1Dproj"),
-    unavailable("tex2D"), unavailable("tex2Dbias"), unavailable("tex2Dgrad"), unavailable("tex2Dlod"), unavailable("tex2Dproj"),
-    unavailable("tex3D"), unavailable("tex3Dbias"), unavailable("tex3Dgrad"), unavailable("tex3Dlod"), unavailable("tex3Dproj"),
-    unavailable("texCUBE"), unavailable("texCUBEbias"), unavailable("texCUBEgrad"), unavailable("texCUBElod"), unavailable("texCUBEproj"),
+    unavailable("abort", VOID),
+    unavailable("GetRenderTargetSampleCount", UINT),
+    unavailable("GetRenderTargetSamplePosition", fixed(Float, 2)),
+    unavailable("IsDebuggingEnabled", BOOL),
+    unavailable("InterlockedCompareStoreFloatBitwise", VOID),
+    unavailable("InterlockedCompareExchangeFloatBitwise", VOID),
+    unavailable("source_mark", VOID),
+    unavailable("ProcessIsolineTessFactors", VOID),
+    unavailable("ProcessTriTessFactorsAvg", VOID), unavailable("ProcessTriTessFactorsMax", VOID), unavailable("ProcessTriTessFactorsMin", VOID),
+    unavailable("ProcessQuadTessFactorsAvg", VOID), unavailable("ProcessQuadTessFactorsMax", VOID), unavailable("ProcessQuadTessFactorsMin", VOID),
+    unavailable("Process2DQuadTessFactorsAvg", VOID), unavailable("Process2DQuadTessFactorsMax", VOID), unavailable("Process2DQuadTessFactorsMin", VOID),
+    legacy("tex1D"), legacy("tex1Dbias"), legacy("tex1Dgrad"), legacy("tex1Dlod"), legacy("tex1Dproj"),
+    legacy("tex2D"), legacy("tex2Dbias"), legacy("tex2Dgrad"), legacy("tex2Dlod"), legacy("tex2Dproj"),
+    legacy("tex3D"), legacy("tex3Dbias"), legacy("tex3Dgrad"), legacy("tex3Dlod"), legacy("tex3Dproj"),
+    legacy("texCUBE"), legacy("texCUBEbias"), legacy("texCUBEgrad"), legacy("texCUBElod"), legacy("texCUBEproj"),
 ];

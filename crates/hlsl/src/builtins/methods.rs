@@ -32,7 +32,7 @@ const STORE: Action = Action::Buffer(BufferAction::StoreBytes);
 static STRUCTURED: &[Intrinsic] = &[
     plain("GetDimensions", VOID, &[out(UINT), out(UINT)], SIZE),
     plain("Load", ELEMENT, &[INT], Action::Buffer(BufferAction::LoadElement)),
-    plain("Load", ELEMENT, &[INT, out(UINT)], Action::Unavailable),
+    plain("Load", ELEMENT, &[INT, out(UINT)], Action::Buffer(BufferAction::LoadElement)),
 ];
 
 static COUNTER: &[Intrinsic] = &[
@@ -51,10 +51,13 @@ static STREAM: &[Intrinsic] = &[
 
 static BYTE_READS: &[Intrinsic] = &[
     plain("Load", CHOSEN, &[UINT], LOAD),
-    plain("Load", CHOSEN, &[UINT, out(UINT)], Action::Unavailable),
+    plain("Load", CHOSEN, &[UINT, out(UINT)], LOAD),
     plain("Load2", fixed(Uint, 2), &[UINT], LOAD),
+    plain("Load2", fixed(Uint, 2), &[UINT, out(UINT)], LOAD),
     plain("Load3", fixed(Uint, 3), &[UINT], LOAD),
+    plain("Load3", fixed(Uint, 3), &[UINT, out(UINT)], LOAD),
     plain("Load4", UINT4, &[UINT], LOAD),
+    plain("Load4", UINT4, &[UINT, out(UINT)], LOAD),
     plain("GetDimensions", VOID, &[out(UINT)], SIZE),
 ];
 

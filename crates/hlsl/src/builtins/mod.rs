@@ -5,6 +5,7 @@ mod constants;
 mod functions;
 mod images;
 mod methods;
+mod names;
 mod signature;
 mod types;
 
@@ -13,6 +14,7 @@ pub use constants::*;
 pub use functions::FUNCTIONS;
 pub use images::*;
 pub use methods::methods_of;
+pub use names::may_be_named;
 pub use signature::*;
 pub use types::*;
 
@@ -24,7 +26,8 @@ pub fn overloads(table: &'static [Intrinsic], name: &str) -> &'static [Intrinsic
 
 /// For the parser, which does not know the namespace.
 pub fn is_type_name(name: &str) -> bool {
-    numeric_type(name).is_some() || OBJECTS.iter().any(|row| row.0.strip_prefix("vk::").unwrap_or(row.0) == name)
+    numeric_type(name).is_some()
+        || (may_be_named(name) && OBJECTS.iter().any(|row| row.0.strip_prefix("vk::").unwrap_or(row.0) == name))
 }
 
 /// For the parser, which does not know the namespace or the object.

@@ -81,7 +81,15 @@ const COMBINED: u8 = 4;
 const fn image(access: Access, dimension: Dimension, traits: u8) -> Object {
     let (is_arrayed, is_multisampled, is_combined) =
         (traits & ARRAYED != 0, traits & MULTISAMPLED != 0, traits & COMBINED != 0);
-    resource(Resource::Image(Image { dimension, is_arrayed, is_multisampled, access, is_combined, texel: Type::VOID }))
+    resource(Resource::Image(Image {
+        dimension,
+        is_arrayed,
+        is_multisampled,
+        access,
+        is_combined,
+        samples: 0,
+        texel: Type::VOID,
+    }))
 }
 
 const fn structured(access: Access) -> Object {
@@ -211,7 +219,7 @@ pub const OBJECTS: &[(&str, Object)] = &[
 pub fn object_of(kind: TypeKind) -> Object {
     Object::Kind(match kind {
         TypeKind::Resource(resource) => TypeKind::Resource(match resource {
-            Resource::Image(image) => Resource::Image(Image { texel: Type::VOID, ..image }),
+            Resource::Image(image) => Resource::Image(Image { texel: Type::VOID, samples: 0, ..image }),
             Resource::Structured { access, .. } => return structured(access),
             Resource::Constants { is_texture_buffer, .. } => {
                 Resource::Constants { is_texture_buffer, contents: Type::VOID }

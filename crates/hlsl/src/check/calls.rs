@@ -84,6 +84,9 @@ impl<'a> Checker<'a, '_> {
         self.complete(ty, span);
         match *arguments {
             [] if matches!(self.kind(ty), TypeKind::RayQuery { .. }) => self.node(ExprKind::Construct(&[]), ty, span),
+            [] if matches!(self.kind(ty), TypeKind::BufferPointer { .. }) => {
+                self.error(span, "a `vk::BufferPointer` is made from an address or another pointer")
+            }
             [] => {
                 let zero = self.constant(Type::INT, 0, span);
                 self.cast(zero, ty)
@@ -118,23 +121,10 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn call_operator(&mut self, name: Name, operands: &[Checked<'a>]) -> Option<Checked<'a>> {
         let object = self.contents_of(operands[0]);
         let scope = self.program.types.structure(object.ty).map(|id| self.struct_sources[id.0 as usize].scope);
-        let (mut overloads, mut call) =
-            (Overloads::default(), Call { name, template_arguments: None, object: None, arguments: operands });
-        if let Some(Entity::Functions(id)) = scope.and_then(|scope| self.find_in(scope, name.symbol, Wanted::Anything))
-        {
-            overloads.include(self.scopes.overloads(id));
-            call = Call { object: Some(object), arguments: &operands[1..], ..call };
-        } else {
-            self.functions_of_arguments(name.symbol, operands, &mut overloads);
-            let outside = self.scopes.namespace_of(self.here.scope);
-            if let Some(Entity::Functions(id)) =
-                self.in_scope(outside, |checker| checker.find(name.symbol, Wanted::Anything))
-            {
-                overloads.include(self.scopes.overloads(id));
-            }
-        }
-        (!overloads.candidates.is_empty())
-            .then(|| self.call_overloads(&overloads, call).unwrap_or_else(|| self.poison(name.span)))
+        let Entity::Functions(id) = self.find_in(scope?, name.symbol, Wanted::Anything)? else { return None };
+        let call = Call { name, template_arguments: None, object: Some(object), arguments: &operands[1..] };
+        let overloads = self.scopes.overloads(id).clone();
+        Some(self.call_overloads(&overloads, call).unwrap_or_else(|| self.poison(name.span)))
     }
 
     fn call_overloads(&mut self, overloads: &Overloads, call: Call<'a, '_>) -> Option<Checked<'a>> {
@@ -192,7 +182,7 @@ impl<'a> Checker<'a, '_> {
         }
         let caller =
             self.here.function.filter(|_| self.here.is_instance).and_then(|caller| self.source(caller).definition);
-        let is_free = self.scopes[self.function_sources[id.0 as usize].scope].kind == ScopeKind::Namespace;
+        let is_free = self.scopes.owner_of(self.function_sources[id.0 as usize].scope) == ScopeKind::Namespace;
         let is_late = is_free
             && caller.is_some_and(|(caller, _)| caller.position < declaration.position)
             && call.arguments.iter().all(|argument| argument.ty.numeric().is_some());
@@ -233,6 +223,11 @@ impl<'a> Checker<'a, '_> {
         for (index, &parameter) in parameters.iter().enumerate() {
             let Declared { ty, modifiers, .. } = self.program[parameter].declared;
             self.complete(ty, span);
+            if let Some(argument) =
+                call.arguments.get(index).filter(|_| modifiers.contains(Modifiers::NO_INTERPOLATION))
+            {
+                self.require_constant_input(argument);
+            }
             passed.push(match call.arguments.get(index) {
                 Some(argument) if self.program[parameter].declared.is_output() => {
                     self.output_argument(argument, id, index)

@@ -332,7 +332,7 @@ fn is_same_resource(first: Resource, second: Resource) -> bool {
     let held = |ty: Type| ty.numeric().map(|(scalar, shape)| (constant::representation(scalar), shape.count()));
     match (first, second) {
         (Resource::Image(a), Resource::Image(b)) => {
-            Image { texel: b.texel, ..a } == b && held(a.texel) == held(b.texel)
+            Image { texel: b.texel, samples: b.samples, ..a } == b && held(a.texel) == held(b.texel)
         }
         _ => false,
     }

@@ -5,7 +5,7 @@ use super::types::TYPE_MODIFIERS;
 use super::*;
 use crate::builtins::Subjects;
 use crate::symbol::word;
-use crate::syntax::{Annotation, BaseType, Declaration, Declarator, Path, Specifiers, Variables};
+use crate::syntax::{BaseType, Declaration, Declarator, Path, Specifiers, Variables};
 
 impl<'a> Checker<'a, '_> {
     pub(super) fn declarations(&mut self, declarations: &[Declaration<'a>]) {
@@ -83,7 +83,13 @@ impl<'a> Checker<'a, '_> {
             self.error(name.span, "a buffer must be declared at the top level or in a namespace");
             return;
         }
-        let declared = self.declared(Type::VOID.into(), buffer.attributes, &buffer.declarator, Subjects::BUFFER);
+        let declared = self.annotated(Type::VOID.into(), buffer.attributes, &buffer.declarator, Subjects::BUFFER);
+        let letter = if buffer.is_texture_buffer { 't' } else { 'b' };
+        if let Some(Register { slot: Some((given, _)), profile, span, .. }) = declared.register()
+            && (char::from(given) != letter || profile.is_some())
+        {
+            self.report(span, format!("this buffer takes one `{letter}` register for all profiles"));
+        }
         let kind = if buffer.is_texture_buffer { BufferKind::Texture } else { BufferKind::Constants };
         let id = self.program.add_buffer(Buffer { declared, kind, members: Vec::new() });
         self.within(Context { buffer: Some(id), ..self.here }, |checker| checker.declarations(buffer.members));
@@ -121,7 +127,7 @@ impl<'a> Checker<'a, '_> {
         specifiers: &Specifiers<'a>,
         declarator: &Declarator<'a>,
     ) -> Entity<'a> {
-        let declared = self.declared(base, specifiers.attributes, declarator, Subjects::TYPE);
+        let declared = self.declared(base, specifiers, declarator, Subjects::TYPE);
         // A typedef of a matrix keeps the order that `#pragma pack_matrix` gave it.
         let is_matrix = matches!(self.program.types.innermost(declared.ty).numeric(), Some((_, Shape::Matrix(..))));
         let order = declared.modifiers.row_major().filter(|_| is_matrix);
@@ -144,42 +150,5 @@ impl<'a> Checker<'a, '_> {
             (Some(Entity::Type(old, _)), Entity::Type(new, _)) if old.ty == new.ty => {}
             _ => self.declare(declarator.name, alias),
         }
-    }
-
-    pub(super) fn declared(
-        &mut self,
-        base: Qualified,
-        attributes: &'a [syntax::Attribute<'a>],
-        declarator: &Declarator<'a>,
-        subject: Subjects,
-    ) -> Declared<'a> {
-        let ty = self.with_dimensions(base.ty, declarator.dimensions, declarator.name.span);
-        let attributes = self.attributes([attributes, declarator.attributes], subject);
-        let mut declared = Declared { modifiers: base.modifiers, attributes, ..Declared::plain(declarator.name, ty) };
-        let mut placement = Placement::default();
-        for annotation in declarator.annotations {
-            match *annotation {
-                Annotation::Semantic(semantic) => declared.semantic = Some(semantic),
-                Annotation::Register(register) if !self.applies_to_profile(register) => {}
-                Annotation::Register(register) if placement.register.is_some() && register.profile.is_none() => {}
-                Annotation::Register(register) => placement.register = Some(register),
-                Annotation::PackOffset { bytes, span } => placement.offset = Some((bytes, span)),
-                Annotation::PayloadAccess => declared.modifiers |= Modifiers::ACCESS_QUALIFIED,
-                Annotation::BitWidth(_) if subject == Subjects::FIELD => {}
-                Annotation::BitWidth(width) => self.report(width.span, "expected a semantic"),
-            }
-        }
-        if placement.register.is_some() || placement.offset.is_some() {
-            declared.placement = Some(self.arena.alloc(placement));
-        }
-        declared
-    }
-
-    fn applies_to_profile(&self, register: Register) -> bool {
-        register.profile.is_none_or(|profile| {
-            let prefix = self.names[profile].split('_').next().unwrap_or_default();
-            spirefly_target::Profile::parse(&format!("{prefix}_6_0"))
-                .is_some_and(|named| named.stage == self.options.profile.stage)
-        })
     }
 }

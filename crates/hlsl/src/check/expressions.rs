@@ -23,6 +23,12 @@ impl<'a> Checker<'a, '_> {
             Written::This => self
                 .this(span)
                 .unwrap_or_else(|| self.error(span, "`this` exists only in a method that is not `static`")),
+            Written::Path(path)
+                if let Some(name) = path.simple()
+                    && let Some(entity @ Entity::Variable(_)) = self.find(name.symbol, Wanted::Anything) =>
+            {
+                self.value_named_by(entity, name)
+            }
             Written::Path(path) => match self.resolve(path, Wanted::Anything) {
                 Some(entity) => self.value_named_by(entity, path.last().name),
                 None => self.poison(span),
@@ -70,7 +76,10 @@ impl<'a> Checker<'a, '_> {
             Ok(Number::Float { value, suffix }) => {
                 let ty = match suffix {
                     FloatSuffix::None => self.literal_type(Scalar::LiteralFloat),
-                    FloatSuffix::Half if self.options.native_16_bit_types => Type::scalar(Scalar::Float16),
+                    FloatSuffix::Half | FloatSuffix::Native16 if self.options.native_16_bit_types => {
+                        Type::scalar(Scalar::Float16)
+                    }
+                    FloatSuffix::Native16 => return self.error(span, "the suffix `f16` needs `-enable-16bit-types`"),
                     FloatSuffix::Half => Type::scalar(Scalar::Half),
                     FloatSuffix::Float => Type::FLOAT,
                     FloatSuffix::Double => Type::scalar(Scalar::Double),
@@ -135,6 +144,7 @@ impl<'a> Checker<'a, '_> {
         };
         let ty = self.require_complete(ty, span);
         match self.program.footprint(ty) {
+            Some(_) if ty != ty.concrete() => self.error(span, "a literal with no suffix has no size"),
             Some((size, _)) => self.constant(Type::UINT, size & u64::from(u32::MAX), span),
             None if ty == Type::ERROR => self.poison(span),
             None => self.error(span, format!("{} has no size", self.show(ty))),

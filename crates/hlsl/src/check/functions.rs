@@ -152,6 +152,9 @@ impl<'a> Checker<'a, '_> {
                 self.error(name.span, format!("{} cannot be overloaded in HLSL", self.quote(name.symbol)));
             }
             self.require_2021(name.span, "overloaded operators");
+            if self.scopes.owner_of(self.here.scope) == ScopeKind::Namespace {
+                self.error(name.span, format!("{} must be a member of a struct", self.quote(name.symbol)));
+            }
         }
         if let BaseType::Struct(syntax::Struct { members: Some(_), .. })
         | BaseType::Enum(syntax::Enum { enumerators: Some(_), .. }) = specifiers.base
@@ -159,14 +162,20 @@ impl<'a> Checker<'a, '_> {
             self.error(specifiers.span, "a type cannot be defined in a function's result");
         }
         let base = self.specified(specifiers);
-        let result = self.declared(base, specifiers.attributes, &written.declarator, Subjects::FUNCTION);
+        let result = self.declared(base, specifiers, &written.declarator, Subjects::FUNCTION);
+        if result.ty == Type::STRING {
+            self.report(specifiers.span, "a function cannot return a string");
+        }
         let parameters = written.parameters.iter().map(|syntax::Parameter { specifiers, declarator }| {
             let base = self.specified(specifiers);
-            let mut declared = self.declared(base, specifiers.attributes, declarator, Subjects::PARAMETER);
+            let mut declared = self.declared(base, specifiers, declarator, Subjects::PARAMETER);
             if matches!(self.kind(declared.ty), TypeKind::Stream { .. })
                 && !declared.modifiers.contains(Modifiers::IN | Modifiers::OUT)
             {
                 self.report(declared.name.span, "a stream must be an `inout` parameter");
+            }
+            if declared.ty == Type::STRING && !result.attributes.has(AttributeKind::Instruction) {
+                self.report(specifiers.span, "a function cannot take a string");
             }
             if declared.ty == Type::VOID {
                 declared.ty = self.require_complete(declared.ty, declared.name.span);
@@ -196,10 +205,11 @@ impl<'a> Checker<'a, '_> {
         scope: ScopeId,
         signature: &Signature<'a>,
     ) -> FunctionId {
-        let owner =
-            self.scopes.outward(scope).map(|scope| self.scopes[scope].kind).find(|&kind| kind != ScopeKind::Other);
-        let owner =
-            if let Some(ScopeKind::Struct(id)) = owner { Some(self.intern(TypeKind::Struct(id))) } else { None };
+        let owner = if let ScopeKind::Struct(id) = self.scopes.owner_of(scope) {
+            Some(self.intern(TypeKind::Struct(id)))
+        } else {
+            None
+        };
         let function = Function {
             declared: signature.result,
             prefix: self.scopes[scope].prefix,

@@ -53,6 +53,15 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn call_intrinsic(&mut self, rows: &'static [Intrinsic], call: Call<'a, '_>) -> Option<Checked<'a>> {
         let span = call.name.span;
         let Some(Fit { row, parameters, result }) = self.fit(rows, call) else { return self.no_overload(call) };
+        if call.object.is_some()
+            && let Some([_, ..]) = call.template_arguments
+        {
+            if !row.parameters.iter().chain([&row.result]).any(|slot| slot.form == Form::Chosen) {
+                return self.refuse(span, format!("{} takes no template arguments", self.quote(call.name.symbol)));
+            } else if !self.is_at_least(LanguageVersion::V2018) {
+                return self.refuse(span, "a load or store of a chosen type needs HLSL 2018; pass `-HV 2018`");
+            }
+        }
         let mut passed = Arguments::from_iter(call.object);
         for (index, (&argument, ty)) in call.arguments.iter().zip(parameters).enumerate() {
             passed.push(match row.parameters.get(index).map_or(Passing::In, |slot| slot.passing) {
@@ -75,6 +84,10 @@ impl<'a> Checker<'a, '_> {
             self.program[payload].is_mesh_payload = true;
         }
         let kind = match (row.action, &passed[..]) {
+            (Action::Stage(StageAction::AtVertex), &[input, _]) => {
+                self.require_constant_input(input);
+                ExprKind::Intrinsic(row, self.list(&passed))
+            }
             (Action::Mul, &[left, right]) => return self.multiply(row, left, right, call),
             (Action::Select, &[condition, then, otherwise]) => {
                 return Some(self.conditional(condition, then, otherwise, false, span));

@@ -4,6 +4,7 @@
 //! set of arguments, so no type here ever depends on a template parameter. A fault is reported once, and leaves a
 //! value of [`Type::ERROR`] that silences whatever follows from it.
 
+mod annotations;
 mod attributes;
 mod calls;
 mod conversions;
@@ -16,6 +17,7 @@ mod images;
 mod instances;
 mod intrinsics;
 mod members;
+mod modifiers;
 mod objects;
 mod operators;
 mod places;
@@ -89,6 +91,8 @@ struct Context {
     is_instance: bool,
     /// False in `sizeof` and `decltype`.
     is_evaluated: bool,
+    /// No one will read the messages, so they need no advice.
+    is_quiet: bool,
     /// What `#pragma pack_matrix` says of the type being read.
     packs_by_row: Option<bool>,
     can_break: bool,
@@ -104,6 +108,7 @@ impl Context {
             open_structs: 0,
             is_instance: false,
             is_evaluated: true,
+            is_quiet: false,
             packs_by_row: None,
             can_break: false,
             can_continue: false,
@@ -186,7 +191,8 @@ impl<'a> Checker<'a, '_> {
     /// Runs a check whose failure is an answer and not a fault.
     fn quietly<T>(&mut self, attempt: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let mark = self.diagnostics.mark();
-        let result = attempt(self).filter(|_| !self.diagnostics.has_errors_since(mark));
+        let result = self.within(Context { is_quiet: true, ..self.here }, attempt);
+        let result = result.filter(|_| !self.diagnostics.has_errors_since(mark));
         self.diagnostics.take_since(mark);
         result
     }

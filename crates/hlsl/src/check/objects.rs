@@ -51,12 +51,7 @@ impl<'a> Checker<'a, '_> {
                 let ty = self.type_argument(arguments[0])?.ty;
                 TypeKind::IntegralConstant(ty, self.value_argument(arguments[1], ty)?)
             }
-            Object::SpirvLiteral => match self.type_argument(arguments[0])?.ty {
-                constant if matches!(self.kind(constant), TypeKind::IntegralConstant(..)) => {
-                    TypeKind::SpirvLiteral(constant)
-                }
-                _ => return self.refuse(span, "`vk::Literal` takes a `vk::integral_constant`"),
-            },
+            Object::SpirvLiteral => TypeKind::SpirvLiteral(self.type_argument(arguments[0])?.ty),
             Object::Struct(_) | Object::Unsupported(_) => return None,
         };
         Some(self.intern(kind))
@@ -122,7 +117,13 @@ impl<'a> Checker<'a, '_> {
                 {
                     return self.refuse(span, "Vulkan has no images of 16-bit floats; declare the texel with `float`");
                 }
-                Some((_, Shape::Scalar | Shape::Vector(_))) => Resource::Image(Image { texel: ty, ..image }),
+                Some((scalar, shape @ Shape::Vector(_))) if scalar.width() * u32::from(shape.count()) > 128 => {
+                    return self.refuse(span, format!("a texel has at most 16 bytes, and {} has more", self.show(ty)));
+                }
+                Some((_, Shape::Scalar | Shape::Vector(_))) => {
+                    let samples = u8::try_from(self.number_or(arguments, 1, 0)?).unwrap_or(u8::MAX);
+                    Resource::Image(Image { texel: ty, samples, ..image })
+                }
                 _ => return self.refuse(span, format!("a texel must be a scalar or a vector, not {}", self.show(ty))),
             },
             Resource::Structured { access, .. } => {
@@ -173,6 +174,9 @@ impl<'a> Checker<'a, '_> {
             }
             TypeKind::Numeric(scalar, Shape::Matrix(rows, columns)) => {
                 smallvec![of(Type::scalar(scalar)), number(rows.into()), number(columns.into())]
+            }
+            TypeKind::Resource(Resource::Image(image)) if image.is_multisampled => {
+                smallvec![of(image.texel), number(image.samples.into())]
             }
             TypeKind::Resource(resource) => resource.element().map(of).into_iter().collect(),
             TypeKind::RayQuery { flags } => smallvec![number(flags)],

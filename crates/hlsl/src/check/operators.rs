@@ -156,6 +156,12 @@ impl<'a> Checker<'a, '_> {
             _ => left,
         };
         let scalar = if scalar == Scalar::Bool && !operator.accepts(Family::Bool) { Scalar::Int } else { scalar };
+        let divides = matches!(operator, BinaryOperator::Divide | BinaryOperator::Remainder);
+        if divides && matches!(scalar, Scalar::Min12Int | Scalar::Min16Int) {
+            self.report(span, format!("`{}` cannot be divided; cast it to `int`", scalar.name()));
+        } else if operator == BinaryOperator::Remainder && scalar == Scalar::Double {
+            self.report(span, "`%` cannot be applied to `double`; cast it to `float`");
+        }
         let shape = left_shape.common(right_shape)?;
         operator.accepts(scalar.family()).then(|| Type::new(scalar, shape))
     }

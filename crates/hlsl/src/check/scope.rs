@@ -87,6 +87,10 @@ pub struct Scope<'a> {
     horizon: u32,
 }
 
+fn bit_of(name: Symbol) -> u64 {
+    1 << (name.index() % 64)
+}
+
 pub struct Scopes<'a> {
     scopes: Vec<Scope<'a>>,
     /// Each with the clock's reading at its declaration.
@@ -144,7 +148,7 @@ impl<'a> Scopes<'a> {
     }
 
     pub fn bind(&mut self, scope: ScopeId, name: Symbol, entity: Entity<'a>) {
-        self[scope].filter |= 1 << (name.index() % 64);
+        self[scope].filter |= bit_of(name);
         if let Some(old) =
             self.entities.insert((scope, name), (entity, self.clock)).map(|old| old.0).filter(|old| old.is_type_like())
         {
@@ -155,7 +159,7 @@ impl<'a> Scopes<'a> {
     /// What the scope itself declares.
     #[inline]
     pub fn own(&self, scope: ScopeId, name: Symbol) -> Option<Entity<'a>> {
-        let may_be_here = self[scope].filter & 1 << (name.index() % 64) != 0;
+        let may_be_here = self[scope].filter & bit_of(name) != 0;
         may_be_here.then(|| self.entities.get(&(scope, name)).map(|entry| entry.0)).flatten()
     }
 
@@ -170,6 +174,14 @@ impl<'a> Scopes<'a> {
 
     pub fn outward(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(Some(scope), |&scope| self[scope].parent)
+    }
+
+    /// The innermost namespace or struct.
+    pub fn owner_of(&self, scope: ScopeId) -> ScopeKind {
+        self.outward(scope)
+            .map(|scope| self[scope].kind)
+            .find(|&kind| kind != ScopeKind::Other)
+            .unwrap_or(ScopeKind::Namespace)
     }
 
     pub fn namespace_of(&self, scope: ScopeId) -> ScopeId {
@@ -274,6 +286,8 @@ impl<'a> Checker<'a, '_> {
         };
         let entity = if let Some(((narrow, native), shape)) = builtins::numeric_type(&text) {
             Entity::of_type(Type::new(if self.options.native_16_bit_types { native } else { narrow? }, shape))
+        } else if !builtins::may_be_named(&text) {
+            return None;
         } else if let intrinsics @ [_, ..] = builtins::overloads(builtins::FUNCTIONS, &text) {
             Entity::Functions(self.scopes.add_overloads(Overloads { candidates: SmallVec::new(), intrinsics }))
         } else if let Some(&(_, object)) = builtins::OBJECTS.iter().find(|row| row.0 == text) {
@@ -334,13 +348,17 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn find(&mut self, name: Symbol, wanted: Wanted) -> Option<Entity<'a>> {
         let (mut next, mut horizon, mut late) = (Some(self.here.scope), u32::MAX, None);
         while let Some(scope) = next {
+            let Scope { parent, filter, ref borrowed, .. } = self.scopes[scope];
             horizon = horizon.min(self.scopes[scope].horizon);
+            next = parent;
+            if filter & bit_of(name) == 0 && borrowed.is_empty() && scope.0 > ScopeId::VULKAN.0 {
+                continue;
+            }
             match self.find_in(scope, name, wanted) {
                 Some(entity) if self.scopes.is_beyond(scope, name, horizon) => late = late.or(Some(entity)),
                 Some(entity) => return Some(entity),
                 None => {}
             }
-            next = self.scopes[scope].parent;
         }
         late
     }
@@ -407,7 +425,11 @@ impl<'a> Checker<'a, '_> {
             (Some(owner), _) => format!("`{owner}` has no member named `{typed}`"),
             (None, Wanted::Type) => format!("`{typed}` is not the name of a type"),
         };
-        let advice = if self.template_depth == 0 { self.suggestion(within, typed) } else { String::new() };
+        let advice = if self.template_depth == 0 && !self.here.is_quiet {
+            self.suggestion(within, typed)
+        } else {
+            String::new()
+        };
         self.refuse(name.span, text + &advice)
     }
 

@@ -86,6 +86,14 @@ impl<'a> Checker<'a, '_> {
                 _ = (ty != Type::ERROR).then(|| self.error(span, format!("{} cannot be a base", self.show(ty))));
                 continue;
             };
+            let is_concrete = |field: &Field| {
+                self.program.types.structure(field.declared.ty).is_some_and(|id| !self.program[id].is_interface)
+            };
+            if written.is_interface {
+                self.report(span, "an interface cannot have a base");
+            } else if !self.program[base].is_interface && self.program[id].fields.iter().any(is_concrete) {
+                self.report(span, "a struct can have only one base that is not an interface");
+            }
             self.scopes[scope].borrowed.push(self.struct_sources[base.0 as usize].scope);
             self.add_field(id, Declared::plain(Name { symbol: word::EMPTY, span }, ty), true, None);
         }
@@ -108,7 +116,7 @@ impl<'a> Checker<'a, '_> {
         specifiers: &Specifiers<'a>,
         declarator: &Declarator<'a>,
     ) {
-        let mut declared = self.declared(base, specifiers.attributes, declarator, Subjects::FIELD);
+        let mut declared = self.declared(base, specifiers, declarator, Subjects::FIELD);
         let span = declared.name.span;
         declared.ty = match self.kind(declared.ty) {
             TypeKind::Array(_, None) => self.error(span, "an array in a struct needs a length").ty,
@@ -196,6 +204,9 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn add_enum(&mut self, written: &syntax::Enum<'a>) -> Option<Type> {
+        if !self.is_at_least(LanguageVersion::V2017) {
+            self.report(written.name.span, "enums need HLSL 2017; pass `-HV 2017`");
+        }
         let underlying = written.underlying.map_or(Type::INT, |underlying| self.specified(&underlying).ty);
         let Some((scalar, Shape::Scalar)) = underlying.numeric().filter(|(scalar, _)| !scalar.is_float()) else {
             return self.refuse(

@@ -33,6 +33,11 @@ impl<'a> Checker<'a, '_> {
                 self.error(specifiers.span, format!("only a matrix has a row or column order, not {}", self.show(ty)));
             }
         }
+        if specifiers.modifiers.contains(Modifiers::NORMALIZED)
+            && ty.component().is_some_and(|scalar| !scalar.is_float())
+        {
+            self.report(specifiers.span, format!("only floats can be `snorm` or `unorm`, not {}", self.show(ty)));
+        }
         if specifiers.modifiers.contains(Modifiers::UNSIGNED) {
             match ty.component().filter(|scalar| scalar.is_integer()) {
                 Some(scalar) => ty = ty.with(scalar.unsigned()),

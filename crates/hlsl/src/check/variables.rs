@@ -25,16 +25,18 @@ impl<'a> Checker<'a, '_> {
             (None, Some(initializer)) if declarator.dimensions.is_empty() => Some(self.expression(initializer)),
             (None, _) => Some(self.error(name.span, "`auto` needs an initializer, and cannot make an array")),
         };
+        let deduced = deduced.map(|value| match self.kind(value.ty) {
+            TypeKind::Heap { .. } | TypeKind::HeapEntry { .. } | TypeKind::String => {
+                self.error(name.span, format!("`auto` cannot stand for a {}; name the type", self.show(value.ty)))
+            }
+            _ => value,
+        });
         let ty = deduced.map_or(Type::ERROR, |value| value.ty.concrete());
         let base = base.unwrap_or(Qualified { ty, modifiers: specifiers.modifiers });
         let is_member = matches!(self.scopes[self.here.scope].kind, ScopeKind::Struct(_));
         let is_local = self.here.function.is_some() && !is_member;
-        let mut declared = self.declared(
-            base,
-            specifiers.attributes,
-            declarator,
-            if is_local { Subjects::LOCAL } else { Subjects::GLOBAL },
-        );
+        let mut declared =
+            self.declared(base, specifiers, declarator, if is_local { Subjects::LOCAL } else { Subjects::GLOBAL });
         let is_own_instance = is_member && self.program.types.structure(declared.ty).is_some();
         if !is_own_instance {
             declared.ty = self.require_complete(declared.ty, name.span);
@@ -111,9 +113,7 @@ impl<'a> Checker<'a, '_> {
         let Declared { name, ty, modifiers, attributes, .. } = *declared;
         let (is_static, is_const) = (modifiers.contains(Modifiers::STATIC), modifiers.contains(Modifiers::CONST));
         let contents = self.program.contents(ty);
-        if modifiers.intersects(Modifiers::IN | Modifiers::OUT) {
-            return self.refuse(name.span, "only a parameter can be `in` or `out`");
-        }
+
         if let Some(first) =
             attributes.get(AttributeKind::BuiltInInput).or(attributes.get(AttributeKind::BuiltInOutput))
         {
@@ -162,8 +162,8 @@ impl<'a> Checker<'a, '_> {
             };
         }
         Some(match () {
-            () if modifiers.contains(Modifiers::GROUPSHARED) && is_local && !is_static => {
-                return self.refuse(name.span, "a local variable cannot be `groupshared`");
+            () if is_local && ty == Type::STRING => {
+                return self.refuse(name.span, "a string must be a global variable");
             }
             () if modifiers.contains(Modifiers::GROUPSHARED) => Storage::GroupShared,
             () if is_local => [Storage::Local, Storage::LocalStatic][usize::from(is_static)],

@@ -113,6 +113,9 @@ impl Lowerer<'_, '_> {
             let ty = self.ir_type(to);
             return self.module.zero(ty);
         }
+        if self.is_oversized(to) {
+            return self.undefined(to);
+        }
         if let Some((element, Some(length))) = self.program.types.sequence(to) {
             let element = self.spread(scalar, from, element);
             return self.construct(to, &vec![element; length as usize]);

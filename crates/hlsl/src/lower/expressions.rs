@@ -33,6 +33,11 @@ impl<'a> Lowerer<'_, 'a> {
         match expr.kind {
             ExprKind::Constant(bits) => self.scalar_constant(ty, bits),
             ExprKind::Error | ExprKind::String(_) | ExprKind::Heap => self.undefined(ty),
+            ExprKind::Index(&Expr { kind: ExprKind::Variable(id), .. }, _)
+                if self.program[id].declared.modifiers.intersects(Modifiers::MESH_OUTPUT) =>
+            {
+                self.fail(ty, "a mesh shader's outputs cannot be read")
+            }
             ExprKind::Variable(_)
             | ExprKind::This
             | ExprKind::Field(..)

@@ -226,6 +226,10 @@ impl<'a> Lowerer<'_, 'a> {
                 TypeKind::SpirvLiteral(constant) if let TypeKind::IntegralConstant(ty, bits) = self.kind(constant) => {
                     operands.extend(literal_words(self.parts(ty).0, bits))
                 }
+                TypeKind::SpirvLiteral(_) => self.report(
+                    self.span,
+                    format!("in {}, the argument must be a `vk::integral_constant`", self.show(operand)),
+                ),
                 TypeKind::Resource(resource) => operands.push(Operand::Type(self.descriptor_type(resource, None))),
                 _ => operands.push(Operand::Type(self.laid_out(operand, layout))),
             }

@@ -137,15 +137,22 @@ impl Lowerer<'_, '_> {
         // Members with a place of their own go first, in the order of their places.
         let mut order: Vec<usize> = (0..members.len()).collect();
         order.sort_by_key(|&index| register_offset(&members[index]).map_or(u64::MAX, |(offset, _)| offset));
-        let (mut end, mut widest) = (0, 1);
+        let (mut end, mut widest, mut previous) = (0, 1, None);
         for index in order {
             let member = &members[index];
             let Measure { alignment, size, .. } = self.measure(member.ty, self.member_layout(rule, member));
             offsets[index] = match (member.attributes.integer(AttributeKind::Offset), register_offset(member)) {
                 (Some(offset), _) => offset.into(),
                 (_, Some((offset, span))) => {
-                    if offset < end {
-                        self.report(span, format!("`{}` overlaps the member before it", self.text(member.name.symbol)));
+                    if let Some((other, start, other_span)) =
+                        previous.replace((member, offset, span)).filter(|_| offset < end)
+                    {
+                        let [name, other] = [member, other].map(|member| self.text(member.name.symbol));
+                        self.report(span, format!("`{name}` overlaps `{other}`"));
+                        // Neither comes before the other.
+                        if start == offset {
+                            self.report(other_span, format!("`{other}` overlaps `{name}`"));
+                        }
                     }
                     offset
                 }

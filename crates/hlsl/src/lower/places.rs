@@ -169,8 +169,23 @@ impl<'a> Lowerer<'_, 'a> {
         }
     }
 
+    /// Whether a value is too large to be taken apart, which any use of it may need.
+    pub(super) fn is_oversized(&mut self, ty: Type) -> bool {
+        let is_oversized = ty.numeric().is_none() && self.program.contents(ty).leaves > limits::FLATTENED_ELEMENTS;
+        if is_oversized {
+            let text = format!(
+                "{} has more than {} elements, so it cannot be copied whole",
+                self.show(ty),
+                limits::FLATTENED_ELEMENTS
+            );
+            self.report(self.span, text);
+        }
+        is_oversized
+    }
+
     pub(super) fn load(&mut self, place: &Place, ty: Type) -> Value {
         match *place {
+            _ if self.is_oversized(ty) => self.undefined(ty),
             Place::Value(value) => value,
             Place::Memory(pointer, layout) => {
                 let stored = self.b().load(pointer);
@@ -193,6 +208,7 @@ impl<'a> Lowerer<'_, 'a> {
 
     pub(super) fn store(&mut self, place: &Place, ty: Type, value: Value) {
         match *place {
+            _ if self.is_oversized(ty) => {}
             Place::Memory(pointer, layout) => {
                 let target = self.b().pointee(pointer);
                 let stored = self.relay(value, ty, layout, Some(target));

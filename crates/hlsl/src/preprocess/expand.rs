@@ -191,7 +191,7 @@ impl Preprocessor<'_> {
             written.resize(parameters, 0..0);
         }
         self.count_tokens(tokens.len(), name.span);
-        Some(Arguments { tokens, written, expanded: SmallVec::from_elem(None, parameters) })
+        self.out.is_whole.then(|| Arguments { tokens, written, expanded: SmallVec::from_elem(None, parameters) })
     }
 
     fn expanded_argument(&mut self, arguments: &mut Arguments, index: usize) -> Range<usize> {

@@ -34,6 +34,29 @@ const fn byte_set(ranges: &[(u8, u8)]) -> [bool; 256] {
 }
 
 const IN_WORD: [bool; 256] = byte_set(&[(b'a', b'z'), (b'A', b'Z'), (b'0', b'9'), (b'_', b'_'), (b'$', b'$')]);
+/// The token that a byte starts, where that is a word or the byte alone; otherwise `Stray`.
+const PLAIN_STARTS: [TokenKind; 256] = {
+    use TokenKind::*;
+    let (mut kinds, mut byte) = ([Stray; 256], 0);
+    while byte < 256 {
+        kinds[byte] = match byte as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => Word,
+            b'(' => OpenParen,
+            b')' => CloseParen,
+            b'[' => OpenBracket,
+            b']' => CloseBracket,
+            b'{' => OpenBrace,
+            b'}' => CloseBrace,
+            b',' => Comma,
+            b';' => Semicolon,
+            b'?' => Question,
+            b'~' => Tilde,
+            _ => Stray,
+        };
+        byte += 1;
+    }
+    kinds
+};
 /// The bytes that can change where a line ends.
 const SHAPES_LINE: [bool; 256] = byte_set(&[(b'\n', b'\n'), (b'/', b'/'), (b'\\', b'\\'), (b'"', b'"')]);
 
@@ -64,8 +87,41 @@ impl Lexer {
         Lexer { at: self.at, in_directive: self.in_directive, ..Lexer::new(self.text.clone(), self.start) }
     }
 
-    #[inline]
+    /// Most tokens are a plain word or a single sign, after spaces and newlines alone.
+    #[inline(always)]
     pub fn next(&mut self, names: &mut Interner) -> Token {
+        let (bytes, mut at, mut flags) = (self.text.as_bytes(), self.at, self.flags);
+        while let (Some(&byte), None) = (bytes.get(at), &self.replay) {
+            let (kind, end) = match byte {
+                b' ' | b'\t' | b'\r' => {
+                    (at, flags) = (at + 1, flags | TokenFlags::AFTER_SPACE);
+                    continue;
+                }
+                b'\n' if !self.in_directive => {
+                    (at, flags) = (at + 1, flags | TokenFlags::AFTER_SPACE | TokenFlags::STARTS_LINE);
+                    continue;
+                }
+                _ => match PLAIN_STARTS[byte as usize] {
+                    TokenKind::Word => {
+                        (TokenKind::Word, at + bytes[at..].iter().take_while(|&&byte| IN_WORD[byte as usize]).count())
+                    }
+                    kind => (kind, at + 1),
+                },
+            };
+            let symbol = match kind {
+                TokenKind::Stray => break,
+                TokenKind::Word if bytes.get(end).is_some_and(|&next| next == b'\\' || !next.is_ascii()) => break,
+                TokenKind::Word => names.intern(&self.text[at..end]),
+                _ => word::EMPTY,
+            };
+            (self.at, self.flags) = (end, TokenFlags::empty());
+            return Token { flags, ..Token::new(kind, symbol, self.start.advanced(at)) };
+        }
+        (self.at, self.flags) = (at, flags);
+        self.next_of_any_kind(names)
+    }
+
+    fn next_of_any_kind(&mut self, names: &mut Interner) -> Token {
         let state = self.state();
         if let Some(step) = self.replay.as_mut().and_then(|replay| replay.step(state, names)) {
             self.at = step.end as usize;
@@ -152,7 +208,13 @@ impl Lexer {
         loop {
             let end = memchr(b'\n', &bytes[self.at..]).map_or(bytes.len(), |end| self.at + end);
             let line = &bytes[self.at..end];
-            let continues = end < bytes.len() && line.trim_ascii_end().ends_with(b"\\");
+            // In Shift-JIS, which comes here as stray bytes, a letter's second byte may be a backslash.
+            let is_half_a_letter = |before: &[u8]| {
+                before.last().is_some_and(|byte| !byte.is_ascii())
+                    && memmem::find(before, "\u{fffd}".as_bytes()).is_some()
+            };
+            let continues = end < bytes.len()
+                && line.trim_ascii_end().strip_suffix(b"\\").is_some_and(|before| !is_half_a_letter(before));
             self.at = end + usize::from(continues);
             if !continues {
                 return;
@@ -269,20 +331,13 @@ pub fn scan(text: &str) -> (TokenKind, usize) {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Number, number_length(bytes)),
         [b'"', ..] => quoted_length(bytes).map_or((Stray, 1), |length| (String, length)),
         [b'\'', ..] => quoted_length(bytes).map_or((Stray, 1), |length| (Character, length)),
-        [b'(', ..] => (OpenParen, 1),
-        [b')', ..] => (CloseParen, 1),
-        [b'[', ..] => (OpenBracket, 1),
-        [b']', ..] => (CloseBracket, 1),
-        [b'{', ..] => (OpenBrace, 1),
-        [b'}', ..] => (CloseBrace, 1),
+        [byte, ..] if PLAIN_STARTS[*byte as usize] != Stray => (PLAIN_STARTS[*byte as usize], 1),
         [b'.', b'.', b'.', ..] => (Ellipsis, 3),
         [b'.', ..] => (Dot, 1),
-        [b',', ..] => (Comma, 1),
-        [b';', ..] => (Semicolon, 1),
+
         [b':', b':', ..] => (ColonColon, 2),
         [b':', ..] => (Colon, 1),
-        [b'?', ..] => (Question, 1),
-        [b'~', ..] => (Tilde, 1),
+
         [b'#', b'#', ..] => (HashHash, 2),
         [b'#', ..] => (Hash, 1),
         [b'+', b'+', ..] => (PlusPlus, 2),

@@ -117,6 +117,8 @@ pub struct Image {
     pub access: Access,
     /// It holds its own sampler.
     pub is_combined: bool,
+    /// The count that its declaration promises, or 0.
+    pub samples: u8,
     pub texel: Type,
 }
 

@@ -89,6 +89,9 @@ bitflags::bitflags! {
         /// A built-in template that is named without arguments, such as `Texture2D`.
         const DEFAULT_ARGUMENTS = 1 << 33;
 
+        const VOLATILE = 1 << 34;
+        const SHARED = 1 << 35;
+        const CENTER = 1 << 36;
         const INTERPOLATION = Self::LINEAR.bits() | Self::CENTROID.bits() | Self::NO_INTERPOLATION.bits()
             | Self::NO_PERSPECTIVE.bits() | Self::SAMPLE.bits();
         const PRIMITIVE = Self::POINT.bits() | Self::LINE.bits() | Self::LINE_ADJ.bits() | Self::TRIANGLE.bits()
@@ -130,7 +133,10 @@ impl Modifiers {
             word::PAYLOAD => Self::PAYLOAD,
             word::UNSIGNED => Self::UNSIGNED,
             word::TYPEDEF => Self::TYPEDEF,
-            word::INLINE | word::VOLATILE | word::SHARED | word::CENTER | word::SIGNED => Self::INERT,
+            word::VOLATILE => Self::VOLATILE,
+            word::SHARED => Self::SHARED,
+            word::CENTER => Self::CENTER,
+            word::INLINE | word::SIGNED => Self::INERT,
             _ => return None,
         })
     }

@@ -19,8 +19,14 @@ pub(super) struct Plan {
     is_own_static: Vec<bool>,
 }
 
+/// Sampling wants its offset as a constant, and reading an input anew wants that input.
+fn needs_known_operand(op: Op) -> bool {
+    super::inputs::reads_input_anew(op) || matches!(op, Op::Core(spirv::Op::SampledImage | spirv::Op::ImageFetch))
+}
+
 impl Plan {
-    pub fn new(module: &Module, functions: &[Function]) -> Plan {
+    /// Without `optimize`, a static stays a global, where a debugger finds it, unless making code legal may need its value.
+    pub fn new(module: &Module, functions: &[Function], optimize: bool) -> Plan {
         let mut stays: Vec<bool> = functions.iter().map(|function| function.export.is_some()).collect();
         module.entry_points.iter().for_each(|entry| stays[entry.function.index()] = true);
         // A function is added once it is finished, so its callees come before it.
@@ -32,8 +38,12 @@ impl Plan {
         }
         let order: Vec<FunctionId> =
             (0..functions.len() as u32).map(FunctionId).filter(|id| is_reached[id.index()]).collect();
-        let is_static =
-            |global: &crate::Global| module.class_of(global) == StorageClass::Private && global.decorations.is_empty();
+        let needs_values = optimize || functions.iter().any(|function| function.contains(needs_known_operand));
+        let is_static = |global: &crate::Global| {
+            module.class_of(global) == StorageClass::Private
+                && global.decorations.is_empty()
+                && (needs_values || module.types.holds_pointer(module.types.pointee(global.ty)))
+        };
         let mut plan = Plan { order, stays, is_own_static: module.globals.iter().map(is_static).collect() };
         if functions.iter().any(|function| function.no_inline || function.export.is_some()) {
             plan.keep_calls(module, functions);

@@ -52,6 +52,13 @@ pub(super) fn trace(module: &mut Module, function: &mut Function, rules: Rules, 
     is_needed
 }
 
+/// Makes arrays of the flat inputs that the front end has marked as per-vertex.
+pub(super) fn widen_marked(module: &mut Module) -> PerVertex {
+    let marked = module.all_globals().filter(|(_, global)| global.has(Kind::PerVertexKHR) && global.has(Kind::Flat));
+    let marked: Vec<Value> = marked.map(|(input, _)| input).collect();
+    marked.into_iter().map(|input| (input, per_vertex_array(module, input))).collect()
+}
+
 /// Makes the plain reads of an input that became an array take the first vertex.
 pub(super) fn read_first_vertex(module: &mut Module, function: &mut Function, rules: Rules, arrays: &PerVertex) {
     struct Redirector<'a>(&'a PerVertex);
@@ -132,7 +139,9 @@ fn per_vertex_array(module: &mut Module, input: Value) -> Value {
     let array = module.add_global("", StorageClass::Input, vertices, global.span);
     global.ty = module.type_of(array);
 
-    global.decorations.push(Kind::PerVertexKHR.into());
+    if !global.has(Kind::PerVertexKHR) {
+        global.decorations.push(Kind::PerVertexKHR.into());
+    }
     *module.global_mut(array) = global;
     for variable in module.entry_points.iter_mut().flat_map(|entry| &mut entry.interface) {
         if *variable == input {

@@ -115,7 +115,7 @@ impl Pipeline<'_> {
     /// Fails with the function that is too large.
     fn run(&mut self, functions: &mut [Function]) -> Result<(), FunctionId> {
         precise::run(self.module, functions);
-        let plan = inline::Plan::new(self.module, functions);
+        let plan = inline::Plan::new(self.module, functions, self.options.optimize);
         for id in &plan.order {
             let function = &mut functions[id.index()];
             self.done("input", function);
@@ -136,6 +136,7 @@ impl Pipeline<'_> {
             .iter_mut()
             .for_each(|function| *function = Function::new(function.name, function.result, function.span));
         if self.faults.is_empty() {
+            self.per_vertex = inputs::widen_marked(self.module);
             for (_, function, effort) in &mut results {
                 if inputs::trace(self.module, function, self.rules, &mut self.per_vertex) {
                     self.clean_up("inputs", function, *effort);

@@ -84,8 +84,12 @@ pub const IGNORED_VALUE: Effect = Effect::Value(|_, _| Ok(()));
 
 /// The longest name that the argument starts with, its effect, and any joined value.
 fn find(flags: Flags, argument: &str) -> Option<(Effect, &str)> {
-    let candidates = flags.iter().flat_map(|(names, effect)| names.split(' ').map(move |name| (name, *effect)));
-    let matching = candidates.filter_map(|(name, effect)| Some((effect, argument.strip_prefix(name)?)));
+    let candidates = flags
+        .iter()
+        .flat_map(|(names, effect)| names.as_bytes().split(|&byte| byte == b' ').map(move |name| (name, *effect)));
+    let matching = candidates
+        .filter(|(name, _)| name.first() == argument.as_bytes().first() && argument.as_bytes().starts_with(name))
+        .map(|(name, effect)| (effect, &argument[name.len()..]));
     matching
         .filter(|(effect, rest)| rest.is_empty() || matches!(effect, Effect::Value(_) | Effect::Joined(_)))
         .min_by_key(|(_, rest)| rest.len())

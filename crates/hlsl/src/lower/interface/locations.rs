@@ -3,11 +3,12 @@
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration as Kind};
 
-use super::varyings::Node;
+use super::varyings::{Node, Varying};
 use super::*;
 
 /// A variable that needs a location.
 pub struct Located {
+    id: VaryingId,
     pointer: Value,
     signature: Signature,
     /// In upper case, with its index.
@@ -20,8 +21,8 @@ pub struct Located {
     blend_index: Option<u32>,
     locations: u32,
     components: u32,
-    /// Variables can share a location only if these are the same.
-    packing: (Option<ir::Scalar>, Modifiers),
+    /// A 64-bit scalar starts at an even component.
+    is_wide: bool,
 }
 
 pub struct Distance {
@@ -43,7 +44,7 @@ pub fn places_itself(attributes: Attributes) -> bool {
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn add_located(
         &mut self,
-        pointer: Value,
+        (id, pointer): (VaryingId, Value),
         declared: Declared<'a>,
         signature: Signature,
         (name, index): (&str, u32),
@@ -51,35 +52,34 @@ impl<'a> Lowerer<'_, 'a> {
         target: Option<u32>,
     ) {
         let blend = declared.attributes.get(AttributeKind::Index);
-        if let Some(blend) = blend.filter(|blend| signature != Signature::PIXEL_OUT || blend.integer(0) > Some(1)) {
-            self.report(blend.span, "`vk::index` is 0 or 1, and only for a pixel shader's outputs");
+        let given =
+            declared.attributes.get(AttributeKind::Location).and_then(|given| Some((given.integer(0)?, given.span)));
+        match (blend, given) {
+            (Some(blend), _) if signature != Signature::PIXEL_OUT || blend.integer(0) > Some(1) => {
+                self.report(blend.span, "`vk::index` is 0 or 1, and only for a pixel shader's outputs");
+            }
+            (Some(&Attribute { span, .. }), None) | (Some(_), Some((1.., span))) => {
+                self.report(span, "dual-source blending needs `vk::location(0)`");
+            }
+            _ => {}
         }
         if places_itself(declared.attributes) {
             return;
         }
         let (locations, components) = self.extent(declared.ty);
-        let scalar = self
-            .program
-            .types
-            .innermost(declared.ty)
-            .numeric()
-            .filter(|(_, shape)| !shape.is_grid())
-            .map(|(scalar, _)| scalar);
         self.entry.located.push(Located {
+            id,
             pointer,
             signature,
             key: (name.to_ascii_uppercase(), index),
             semantic,
             span: declared.name.span,
-            given: declared
-                .attributes
-                .get(AttributeKind::Location)
-                .and_then(|given| Some((given.integer(0)?, given.span))),
+            given,
             target,
             blend_index: blend.and_then(|blend| blend.integer(0)),
             locations,
             components,
-            packing: (scalar.map(constant::representation), declared.modifiers & Modifiers::INTERPOLATION),
+            is_wide: self.parts(self.program.types.innermost(declared.ty)).0.width() == 64,
         });
     }
 
@@ -148,36 +148,20 @@ impl<'a> Lowerer<'_, 'a> {
             (Signature::HULL_POINT_OUT | Signature::PER_PATCH | Signature::DOMAIN_POINT_IN).contains(variable.signature)
         };
         let packs = self.options.pack_locations && !self.options.alphabetical_locations;
-        if self.options.alphabetical_locations || (!packs && variables.iter().any(is_between_tessellation)) {
+        if packs {
+            variables.sort_by_key(|variable| !Signature::PER_PATCH.contains(variable.signature));
+        } else if self.options.alphabetical_locations || variables.iter().any(is_between_tessellation) {
             variables.sort_by_key(|variable| &variable.semantic);
         }
-        let (mut owners, mut next) = (FxHashMap::default(), 0u32);
-        // For each location that packing has filled in part: its first variable, and the components used.
-        let mut open: Vec<(&Located, u32, u32)> = Vec::new();
+        let (mut owners, mut next, mut packer) = (FxHashMap::default(), 0u32, Packer::default());
         for variable in variables {
-            let may_share = packs
-                && !(Signature::VERTEX_IN | Signature::PIXEL_OUT).contains(variable.signature)
-                && variable.given.is_none()
-                && variable.packing.0.is_some();
-            let fits = |entry: &&mut (&Located, u32, u32)| {
-                (entry.0.packing, entry.0.signature) == (variable.packing, variable.signature)
-                    && entry.0.locations >= variable.locations
-                    && entry.2 + variable.components <= 4
+            let (location, component) = match variable.given.map(|given| given.0).or(variable.target) {
+                Some(location) => (location, 0),
+                None if packs && variable.signature != Signature::VERTEX_IN => packer.place(variable),
+                None => (next, 0),
             };
-            let (location, component) = match (
-                variable.given.map(|given| given.0).or(variable.target),
-                open.iter_mut().filter(|_| may_share).find(fits),
-            ) {
-                (Some(location), _) => (location, 0),
-                (None, Some(shared)) => (shared.1, std::mem::replace(&mut shared.2, 0)),
-                (None, None) => (next, 0),
-            };
-            match open.iter_mut().find(|entry| entry.1 == location) {
-                Some(shared) => shared.2 = component + variable.components,
-                None => open.extend(may_share.then_some((variable, location, variable.components))),
-            }
             next = next.max(location.saturating_add(variable.locations));
-            let mut claims = (location..location.saturating_add(variable.locations.min(1024)))
+            let mut claims = (location..location.saturating_add(variable.locations.min(MOST_LOCATIONS)))
                 .map(|at| (at, component, variable.blend_index.unwrap_or(0)));
             if let Some((at, other)) =
                 claims.find_map(|claim| Some((claim.0, owners.insert(claim, &variable.semantic)?)))
@@ -187,14 +171,72 @@ impl<'a> Lowerer<'_, 'a> {
                     format!("location {at} is already taken by `{other}`"),
                 );
             }
-            let decorations = [
-                (Kind::Location, Some(location)),
-                (Kind::Component, (component > 0).then_some(component)),
-                (Kind::Index, variable.blend_index),
-            ];
-            for (kind, value) in decorations {
-                value.into_iter().for_each(|value| self.decorate(variable.pointer, Decoration::new(kind, &[value])));
+            let pieces = self.split_for_packing(variable);
+            let step = variable.locations / pieces.len().max(1) as u32;
+            let component = Some(component).filter(|&component| component > 0 || !pieces.is_empty());
+            let pointers = if pieces.is_empty() { vec![variable.pointer] } else { pieces };
+            for (pointer, index) in pointers.into_iter().zip(0..) {
+                let decorations = [
+                    (Kind::Location, Some(location.saturating_add(index * step))),
+                    (Kind::Component, component),
+                    (Kind::Index, variable.blend_index),
+                ];
+                for (kind, value) in decorations {
+                    value.into_iter().for_each(|value| self.decorate(pointer, Decoration::new(kind, &[value])));
+                }
             }
         }
+    }
+
+    /// A matrix cannot start at a component, so under `-pack-optimized` each row, and each element of an array, becomes
+    /// a variable of its own. Gives those, or nothing if the variable stays whole.
+    fn split_for_packing(&mut self, variable: &Located) -> Vec<Value> {
+        let Varying { node: Node::Variable { stored, length, .. }, vertices } = *self.varying(variable.id) else {
+            return Vec::new();
+        };
+        let element = match self.program.types.innermost(stored).numeric() {
+            Some((scalar, shape)) => Type::vector(scalar, if shape.is_grid() { shape.size().1 } else { shape.count() }),
+            None => return Vec::new(),
+        };
+        let count = self.program.contents(stored).leaves / self.program.contents(element).leaves
+            * u64::from(length.unwrap_or(1));
+        let is_whole = count == 1 && self.program.types.sequence(stored).is_none();
+        if !self.options.pack_locations || is_whole || variable.locations > MOST_LOCATIONS {
+            return Vec::new();
+        }
+        let (whole, ty) = (self.module.global_mut(variable.pointer).clone(), self.ir_type(element));
+        let ty = vertices.map_or(ty, |length| self.module.types.array(ty, length, None));
+        let piece = |_| {
+            let pointer = self.module.add_global("", variable.signature.class(), ty, whole.span);
+            let piece = self.module.global_mut(pointer);
+            *piece = ir::Global { ty: piece.ty, ..whole.clone() };
+            pointer
+        };
+        let pointers: Vec<_> = (0..count).map(piece).collect();
+        self.entry.interface.retain(|&other| other != variable.pointer);
+        self.entry.interface.extend(&pointers);
+        self.varying(variable.id).node = Node::Pieces { pointers: pointers.clone(), element };
+        pointers
+    }
+}
+
+/// Far more than any device has.
+const MOST_LOCATIONS: u32 = 1024;
+
+/// How many components of each location are used.
+#[derive(Default)]
+struct Packer(Vec<u32>);
+
+impl Packer {
+    /// The first location and component with room, as DXC finds them.
+    fn place(&mut self, variable: &Located) -> (u32, u32) {
+        let length = variable.locations.clamp(1, MOST_LOCATIONS) as usize;
+        let runs = self.0.windows(length).map(|run| run.iter().copied().fold(0, u32::max));
+        let (start, used) =
+            runs.enumerate().find(|(_, used)| used + variable.components <= 4).unwrap_or((self.0.len(), 0));
+        let component = if variable.is_wide { used.next_multiple_of(2) } else { used };
+        self.0.resize(self.0.len().max(start + length), 0);
+        self.0[start..start + length].fill(component + variable.components);
+        (start as u32, component)
     }
 }

@@ -6,6 +6,7 @@ mod locations;
 mod mesh;
 mod modes;
 mod semantics;
+mod transfer;
 mod varyings;
 
 use rustc_hash::FxHashSet;
@@ -28,6 +29,12 @@ pub struct Entry {
     pub statics: FxHashSet<VariableId>,
     pub uses_interlock: bool,
     pub uses_quads: bool,
+    pub reads_at_vertices: bool,
+    pub checks_residency: bool,
+    /// A load that asks whether a buffer's memory is mapped, which Vulkan cannot tell.
+    pub buffer_status: Option<Span>,
+    /// The pixel shader's `nointerpolation` inputs.
+    constant_inputs: Vec<Value>,
     modes: Vec<ir::ExecutionMode>,
     interface: Vec<Value>,
     varyings: Vec<varyings::Varying>,
@@ -50,6 +57,10 @@ impl Entry {
             statics,
             uses_interlock: false,
             uses_quads: false,
+            reads_at_vertices: false,
+            checks_residency: false,
+            buffer_status: None,
+            constant_inputs: Vec::new(),
             task_payload: None,
             modes,
             interface,
@@ -232,6 +243,13 @@ impl<'a> Lowerer<'_, 'a> {
                 interlocks.then(|| b.op(Op::EndInvocationInterlockEXT, ir::Type::VOID, &[]));
             });
         }
+        if let Some(status) = self.entry.buffer_status.filter(|_| self.entry.checks_residency) {
+            self.report(status, "Vulkan cannot tell whether a buffer's memory is mapped");
+        }
+        // Once one such input is read at a vertex, DXC gives all of them the values of all three.
+        for input in std::mem::take(&mut self.entry.constant_inputs) {
+            self.entry.reads_at_vertices.then(|| self.decorate(input, spirv::Decoration::PerVertexKHR));
+        }
         let Entry { modes, interface, uses_quads, .. } = std::mem::replace(&mut self.entry, Entry::new(stage));
         self.module.entry_points.push(ir::EntryPoint {
             model: self.model(stage),
@@ -372,6 +390,8 @@ impl<'a> Lowerer<'_, 'a> {
         }
         let variable = self.global(parameter, class);
         if is_attribute {
+            // Only from here can an entry point list it, and so keep it under `-fspv-preserve-interface`.
+            self.is_at_least(SpirvVersion::V1_4).then(|| self.add_to_interface(variable, ""));
             return Place::Value(self.b().load(variable));
         }
         // Reflection lists only what code uses, and engines size their payloads by it.
@@ -420,7 +440,9 @@ impl<'a> Lowerer<'_, 'a> {
         for &(parameter, &(_, mode, vertices)) in &inputs {
             if mode != inputs[0].1.1 {
                 self.report(parameter.name.span, "a geometry shader takes only one kind of primitive");
-            } else if self.program.types.sequence(parameter.ty).and_then(|(_, length)| length) != Some(vertices) {
+            } else if self.program.types.sequence(parameter.ty).and_then(|(_, length)| length) != Some(vertices)
+                && self.program.contents(parameter.ty).leaves > 0
+            {
                 self.report(parameter.name.span, format!("this primitive is an array of {vertices} vertices"));
             }
             self.mode(mode, &[]);

@@ -83,13 +83,7 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn declare_modes(&mut self, entry: &Declared<'a>) {
         let attributes = entry.attributes;
         self.require_features(attributes);
-        let mut wave_sizes = attributes.all(AttributeKind::WaveSize);
-        if let Some(first) = wave_sizes
-            .next()
-            .filter(|first| wave_sizes.any(|other| (0..3).any(|at| other.integer(at) != first.integer(at))))
-        {
-            self.report(first.span, "another `WaveSize` attribute disagrees with this one");
-        }
+        self.check_wave_size(attributes);
         match self.entry.stage {
             Stage::Pixel => self.pixel_modes(entry),
             Stage::Geometry => {
@@ -124,6 +118,28 @@ impl<'a> Lowerer<'_, 'a> {
             (self.options.denormals == Denormals::Flush, Mode::DenormFlushToZero, &[32]),
         ];
         optional.into_iter().filter(|option| option.0).for_each(|(_, mode, literals)| self.mode(mode, literals));
+    }
+
+    /// Vulkan takes the size from the pipeline, so the attribute is only checked.
+    fn check_wave_size(&mut self, attributes: Attributes) {
+        let sizes = |attribute: &Attribute| [0, 1, 2].map(|at| attribute.integer(at));
+        let Some(first) = attributes.get(AttributeKind::WaveSize) else { return };
+        let (minor, all @ [least, most, preferred]) = (self.options.profile.model.minor, sizes(first));
+        let faults = [
+            (attributes.all(AttributeKind::WaveSize).any(|other| sizes(other) != all), "disagrees with another one"),
+            (self.entry.stage != Stage::Compute, "is only for compute shaders"),
+            (minor < 6, "needs shader model 6.6"),
+            (minor < 8 && most.is_some(), "needs shader model 6.8 for a range"),
+            (
+                all.iter().flatten().any(|size| !size.is_power_of_two() || !(4..=128).contains(size)),
+                "takes powers of two from 4 to 128",
+            ),
+            (most.is_some() && most <= least, "needs a maximum that is above its minimum"),
+            (preferred.is_some() && !(least..=most).contains(&preferred), "prefers a size outside its range"),
+        ];
+        if let Some((_, fault)) = faults.into_iter().find(|fault| fault.0) {
+            self.report(first.span, format!("this `WaveSize` {fault}"));
+        }
     }
 
     fn pixel_modes(&mut self, entry: &Declared) {

@@ -4,7 +4,6 @@ use spirv::{BuiltIn, Decoration as Kind, ExecutionMode};
 
 use super::semantics::{FIRST_MODELS, NAMED_BUILT_INS, SYSTEM_VALUES, Stored, SystemValue, USER_SEMANTICS};
 use super::*;
-use crate::program::operator::BinaryOperator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VaryingId(usize);
@@ -32,6 +31,11 @@ pub enum Node {
         scalar: Type,
         first: u32,
         stride: u32,
+    },
+    /// An array or a matrix with a variable for each location.
+    Pieces {
+        pointers: Vec<Value>,
+        element: Type,
     },
     HelperLane,
     /// It could not be declared, or its variable comes later.
@@ -130,7 +134,8 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         let id = self.add_varying(Node::Missing, vertices);
         let name = self.text(declared.name.symbol);
         match semantic {
-            _ if declared.ty == Type::VOID => {}
+            _ if declared.ty == Type::VOID
+                || self.at(declared.name.span, |lowerer| lowerer.is_oversized(declared.ty)) => {}
             _ if !self.program.contents(declared.ty).is_numeric()
                 && !matches!(self.kind(declared.ty), TypeKind::Spirv(_) | TypeKind::BufferPointer { .. }) =>
             {
@@ -160,7 +165,7 @@ impl<'p, 'a> Lowerer<'p, 'a> {
             (Some(name), _) => (NAMED_BUILT_INS, name),
             (_, Some(name)) => (SYSTEM_VALUES, name),
             _ if USER_SEMANTICS.contains(signature) || locations::places_itself(declared.attributes) => {
-                return Some(self.ordinary_variable(leaf));
+                return Some(self.ordinary_variable(id, leaf));
             }
             _ => (&[][..], ""),
         };
@@ -183,7 +188,7 @@ impl<'p, 'a> Lowerer<'p, 'a> {
             self.report(declared.name.span, format!("`{}` needs shader model 6.{minor}", semantic.written));
         }
         if !row.built_in_at.contains(signature) {
-            return Some(self.ordinary_variable(leaf));
+            return Some(self.ordinary_variable(id, leaf));
         }
         if named.is_some() && declared.attributes.has(AttributeKind::Location) {
             self.report(declared.name.span, "a built-in has no location");
@@ -213,6 +218,13 @@ impl<'p, 'a> Lowerer<'p, 'a> {
             }
             BuiltIn::Position if signature.class() == StorageClass::Output => leaves == 4,
             BuiltIn::FullyCoveredEXT => declared.ty == Type::UINT,
+            BuiltIn::HelperInvocation => declared.ty == Type::BOOL,
+            BuiltIn::ViewportMaskNV => {
+                declared.ty != Type::INT && self.program.types.innermost(declared.ty) == Type::INT
+            }
+            _ if declared.attributes.has(AttributeKind::BuiltIn) && !scalar.is_float() => {
+                matches!(declared.ty, Type::INT | Type::UINT) && !self.parts(stored).0.is_float()
+            }
             _ => {
                 leaves <= length.map_or(self.program.contents(stored).leaves, u64::from)
                     && (scalar.is_float() == self.parts(stored).0.is_float() || declared.ty == stored)
@@ -236,6 +248,10 @@ impl<'p, 'a> Lowerer<'p, 'a> {
                 return None;
             }
             BuiltIn::HelperInvocation => return Some(Node::HelperLane),
+            BuiltIn::BaryCoordKHR if semantic.index > 1 || declared.modifiers.contains(Modifiers::NO_INTERPOLATION) => {
+                self.report(declared.name.span, "`SV_Barycentrics` has the index 0 or 1, and is interpolated");
+                return None;
+            }
             BuiltIn::BaryCoordKHR if declared.modifiers.contains(Modifiers::NO_PERSPECTIVE) => {
                 BuiltIn::BaryCoordNoPerspKHR
             }
@@ -271,7 +287,7 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         Some(Node::Variable { pointer, stored, length, built_in: Some(built_in) })
     }
 
-    fn ordinary_variable(&mut self, leaf: Leaf<'p, 'a>) -> Node {
+    fn ordinary_variable(&mut self, id: VaryingId, leaf: Leaf<'p, 'a>) -> Node {
         let Leaf { declared, semantic, signature, vertices } = leaf;
         let holds_bool = self.program.types.innermost(declared.ty).component() == Some(Scalar::Bool);
         let (mut stored, mut length) = (declared.ty, None);
@@ -290,7 +306,13 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         let pointer = self.module.add_global(&name, class, ty, declared.name.span);
         self.decorate_leaf(pointer, leaf, None);
         let target = (signature == Signature::PIXEL_OUT).then_some(semantic.index);
-        self.add_located(pointer, declared, signature, (semantic.name, semantic.index), text, target);
+        if target > Some(7) {
+            self.report(semantic.span, "the render targets are `SV_Target0` to `SV_Target7`");
+        }
+        if signature == Signature::PIXEL_IN && declared.modifiers.contains(Modifiers::NO_INTERPOLATION) {
+            self.entry.constant_inputs.push(pointer);
+        }
+        self.add_located((id, pointer), declared, signature, (semantic.name, semantic.index), text, target);
         Node::Variable { pointer, stored, length, built_in: None }
     }
 
@@ -357,189 +379,5 @@ impl<'p, 'a> Lowerer<'p, 'a> {
             self.module.global_mut(variable).decorations.push(Decoration::new(Kind::BuiltIn, &[number]));
             variable
         })
-    }
-
-    pub(in crate::lower) fn is_arrayed(&mut self, id: VaryingId) -> bool {
-        self.varying(id).vertices.is_some()
-    }
-
-    pub(in crate::lower) fn varying_field(
-        &mut self,
-        id: VaryingId,
-        vertex: Option<Value>,
-        index: u32,
-    ) -> Option<Place> {
-        let Node::Fields(ref fields) = self.varying(id).node else { return None };
-        Some(Place::Varying(fields[index as usize], vertex))
-    }
-
-    /// The variable itself, where it holds just what HLSL declares, so that a part of it can be written alone.
-    pub(in crate::lower) fn varying_memory(&mut self, id: VaryingId, vertex: Option<Value>, ty: Type) -> Option<Place> {
-        let Node::Variable { pointer, stored, length: None, built_in } = self.varying(id).node else { return None };
-        let is_plain = stored == ty && !self.is_adjusted(built_in) && self.is_arrayed(id) == vertex.is_some();
-        is_plain.then(|| Place::Memory(self.b().access_chain(pointer, vertex.as_slice()), Layout::LOGICAL))
-    }
-
-    pub(in crate::lower) fn read_varying(&mut self, id: VaryingId, vertex: Option<Value>, ty: Type) -> Value {
-        let Varying { node, vertices } = self.varying(id).clone();
-        if let (Some(count), None, Some((element, _))) = (vertices, vertex, self.program.types.sequence(ty)) {
-            let indices: Values = (0..count).map(|index| self.uint(index)).collect();
-            let elements: Values =
-                indices.into_iter().map(|index| self.read_varying(id, Some(index), element)).collect();
-            return self.construct(ty, &elements);
-        }
-        match (node, self.kind(ty)) {
-            (Node::Fields(fields), TypeKind::Struct(structure)) => {
-                let mut fields = fields.into_iter();
-                self.build_struct(structure, ty, |lowerer, ty| {
-                    lowerer.read_varying(fields.next().unwrap_or(id), vertex, ty)
-                })
-            }
-            (Node::Variable { pointer, stored, length: None, built_in }, _) => {
-                let pointer = self.b().access_chain(pointer, vertex.as_slice());
-                let value = self.b().load(pointer);
-                let value = self.adjust(value, stored, built_in, StorageClass::Input);
-                self.convert(value, stored, ty)
-            }
-            (Node::Variable { .. } | Node::Run { .. }, _) => {
-                let parts: Vec<_> = self
-                    .element_pointers(id, vertex, ty)
-                    .into_iter()
-                    .map(|(pointer, ty)| (self.b().load(pointer), ty))
-                    .collect();
-                self.assemble(ty, &parts)
-            }
-            (Node::HelperLane, _) => {
-                let value = self.is_helper_lane();
-                self.convert(value, Type::BOOL, ty)
-            }
-            _ => self.undefined(ty),
-        }
-    }
-
-    pub(in crate::lower) fn write_varying(&mut self, id: VaryingId, vertex: Option<Value>, ty: Type, value: Value) {
-        let Varying { node, vertices } = self.varying(id).clone();
-        if let (Some(count), None, Some((element, _))) = (vertices, vertex, self.program.types.sequence(ty)) {
-            return (0..count).for_each(|index| {
-                let (vertex, value) = (self.uint(index), self.b().extract(value, &[index]));
-                self.write_varying(id, Some(vertex), element, value);
-            });
-        }
-        match (node, self.kind(ty)) {
-            (Node::Fields(fields), TypeKind::Struct(structure)) => {
-                for (id, field) in fields.into_iter().zip(&self.program[structure].fields) {
-                    let value = self.field_value(value, field);
-                    self.write_varying(id, vertex, field.declared.ty, value);
-                }
-            }
-            (Node::Variable { pointer, stored, length: None, built_in }, _) => {
-                let (pointer, value) =
-                    (self.b().access_chain(pointer, vertex.as_slice()), self.convert(value, ty, stored));
-                let value = self.adjust(value, stored, built_in, StorageClass::Output);
-                self.b().store(pointer, value);
-            }
-            (Node::Variable { .. } | Node::Run { .. }, _) => {
-                let (pointers, types): (Vec<_>, Vec<_>) = self.element_pointers(id, vertex, ty).into_iter().unzip();
-                let values = self.disassemble(value, ty, &types);
-                pointers.into_iter().zip(values).for_each(|(pointer, value)| self.b().store(pointer, value));
-            }
-            _ => {}
-        }
-    }
-
-    /// Writes one component of a vector, or one element of an array of scalars. An output cannot be read back in a mesh
-    /// shader. False if the output is not such a thing.
-    pub(in crate::lower) fn write_varying_part(
-        &mut self,
-        id: VaryingId,
-        vertex: Option<Value>,
-        index: Value,
-        ty: Type,
-        value: Value,
-    ) -> bool {
-        let (pointer, stored, built_in) = match self.varying(id).node {
-            _ if ty.numeric().is_none_or(|(_, shape)| shape.count() > 1) => return false,
-            Node::Variable { pointer, stored, length: None, built_in }
-                if let Some((scalar, Shape::Vector(2..))) = stored.numeric() =>
-            {
-                let indices: Values = vertex.into_iter().chain([index]).collect();
-                (self.b().access_chain(pointer, &indices), Type::scalar(scalar), built_in)
-            }
-            Node::Run { scalar, .. } => (self.element_pointer(id, vertex, index), scalar, None),
-            _ => return false,
-        };
-        let mut value = self.convert(value, ty, stored);
-        if self.is_adjusted(built_in) {
-            let (is_y, flipped) =
-                (self.with_number(BinaryOperator::Equal, Type::UINT, index, 1), self.op(Op::FNegate, stored, &[value]));
-            value = self.b().select(is_y, flipped, value);
-        }
-        self.b().store(pointer, value);
-        true
-    }
-
-    fn element_pointer(&mut self, id: VaryingId, vertex: Option<Value>, index: Value) -> Value {
-        let (pointer, first, stride) = match self.varying(id).node {
-            Node::Variable { pointer, .. } => (pointer, 0, 0),
-            Node::Run { pointer, first, stride, .. } => (pointer, first, stride),
-            _ => unreachable!("only arrays have elements"),
-        };
-        let index = self.with_number(BinaryOperator::Add, Type::UINT, index, first);
-        let indices: Values = match vertex {
-            Some(vertex) if stride > 0 => {
-                let start = self.with_number(BinaryOperator::Multiply, Type::UINT, vertex, stride);
-                [self.arithmetic(BinaryOperator::Add, Type::UINT, start, index)].into_iter().collect()
-            }
-            _ => vertex.into_iter().chain([index]).collect(),
-        };
-        self.b().access_chain(pointer, &indices)
-    }
-
-    /// The elements of an array variable that together hold a `ty`.
-    fn element_pointers(&mut self, id: VaryingId, vertex: Option<Value>, ty: Type) -> Vec<(Value, Type)> {
-        let (Node::Variable { stored: element, .. } | Node::Run { scalar: element, .. }) = self.varying(id).node else {
-            return Vec::new();
-        };
-        let count = self.program.contents(ty).leaves / self.program.contents(element).leaves;
-        let each = |at| {
-            let index = self.uint(at as u32);
-            (self.element_pointer(id, vertex, index), element)
-        };
-        (0..count).map(each).collect()
-    }
-
-    /// Whether an option changes the built-in's value on its way in or out.
-    fn is_adjusted(&self, built_in: Option<BuiltIn>) -> bool {
-        match built_in {
-            Some(BuiltIn::Position) => self.options.invert_y && self.entry.stage != Stage::Hull,
-            Some(BuiltIn::FragCoord) => self.options.reciprocal_position_w,
-            Some(BuiltIn::InstanceIndex) => self.options.subtract_base_instance,
-            Some(BuiltIn::VertexIndex) => self.options.subtract_base_vertex,
-            _ => false,
-        }
-    }
-
-    fn adjust(&mut self, value: Value, ty: Type, built_in: Option<BuiltIn>, direction: StorageClass) -> Value {
-        match built_in.filter(|_| self.is_adjusted(built_in)) {
-            // Reading back a mesh shader's position undoes the flip.
-            Some(BuiltIn::Position) if direction == StorageClass::Output || self.entry.stage == Stage::Mesh => {
-                let y = self.b().extract(value, &[1]);
-                let flipped = self.op(Op::FNegate, Type::FLOAT, &[y]);
-                self.b().insert(value, &[1], flipped)
-            }
-            Some(BuiltIn::FragCoord) => {
-                let (one, w) = (self.number(Type::FLOAT, 1.0), self.b().extract(value, &[3]));
-                let reciprocal = self.arithmetic(BinaryOperator::Divide, Type::FLOAT, one, w);
-                self.b().insert(value, &[3], reciprocal)
-            }
-            Some(index @ (BuiltIn::InstanceIndex | BuiltIn::VertexIndex)) => {
-                let base = self.read_built_in(
-                    if index == BuiltIn::VertexIndex { BuiltIn::BaseVertex } else { BuiltIn::BaseInstance },
-                    ty,
-                );
-                self.arithmetic(BinaryOperator::Subtract, ty, value, base)
-            }
-            _ => value,
-        }
     }
 }

@@ -20,6 +20,11 @@ impl<'a> Lowerer<'_, 'a> {
         let Some(resource) = self.program.types.resource(object.ty) else { return self.raw_access(action, call) };
         let place = self.place(object);
         let buffer = self.resource_at(&place, object.ty);
+        if let (BufferAction::LoadElement | BufferAction::LoadBytes, [_, status]) = (action, rest) {
+            let zero = self.uint(0);
+            self.output(status, zero, Type::UINT);
+            self.entry.buffer_status = Some(status.span);
+        }
         match action {
             BufferAction::Size => {
                 let length = self.b().inst(Op::ArrayLength, ir::Type::U32, &[buffer.into(), Operand::Literal(0)]);
@@ -33,7 +38,7 @@ impl<'a> Lowerer<'_, 'a> {
                 rest.iter().zip(sizes).for_each(|(argument, size)| self.output(argument, size, Type::UINT));
             }
             BufferAction::LoadElement | BufferAction::Consume => {
-                let index = if let [index] = rest { self.value(index) } else { self.count(&place, object.ty, -1) };
+                let index = if let [index, ..] = rest { self.value(index) } else { self.count(&place, object.ty, -1) };
                 let element = self.buffer_element(buffer, resource, index);
                 return self.load(&element, call.result);
             }
@@ -93,9 +98,7 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     fn cursor(&mut self, buffer: Value, address: &Expr<'a>, ty: Type) -> Cursor {
-        if self.program.contents(ty).leaves > limits::FLATTENED_ELEMENTS {
-            self.report(self.span, format!("{} has more than {} elements", self.show(ty), limits::FLATTENED_ELEMENTS));
-        }
+        self.is_oversized(ty);
         let is_aligned = self.program.footprint(ty).is_some_and(|(_, alignment)| alignment >= 4);
         Cursor { buffer, address: self.value(address), is_aligned }
     }

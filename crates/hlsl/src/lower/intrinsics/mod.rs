@@ -15,6 +15,10 @@ use super::*;
 use crate::builtins::{Action, Intrinsic};
 use crate::program::operator::BinaryOperator::*;
 
+/// The intrinsics whose shader model DXC enforces, and the minor version that brought each.
+const FIRST_MODELS: [(&str, u8); 4] =
+    [("Barrier", 8), ("DebugBreak", 10), ("GetGroupWaveIndex", 10), ("GetGroupWaveCount", 10)];
+
 /// A call, with its arguments still to be lowered.
 #[derive(Clone, Copy)]
 struct Call<'a> {
@@ -26,6 +30,11 @@ struct Call<'a> {
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn intrinsic(&mut self, intrinsic: &Intrinsic, arguments: Exprs<'a>, result: Type) -> Value {
         let call = Call { name: intrinsic.name, arguments, result: result.concrete() };
+        if let Some((_, minor)) =
+            FIRST_MODELS.iter().find(|first| self.options.profile.model.minor < first.1 && first.0 == call.name)
+        {
+            return self.fail(result, format!("`{}` needs shader model 6.{minor}", call.name));
+        }
         match intrinsic.action {
             Action::Core(op) => self.each_row(op, call),
             Action::Glsl(op) => self.each_row(op, call),

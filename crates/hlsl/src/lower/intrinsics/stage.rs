@@ -28,6 +28,9 @@ impl<'a> Lowerer<'_, 'a> {
                     self.constant_argument(arguments[0], "a barrier's memory")
                 };
                 let flags = self.constant_argument(arguments[1], "a barrier's semantics");
+                if kinds > 0xF || flags > if self.options.profile.model.minor >= 9 { 0xF } else { 0x7 } {
+                    return self.fail(result, "this `Barrier` has a flag that does not exist");
+                }
                 self.barrier(kinds, flags)
             }
             StageAction::Clip => {
@@ -53,6 +56,7 @@ impl<'a> Lowerer<'_, 'a> {
                 self.fail(result, "a `bool` input cannot be read at a vertex")
             }
             StageAction::AtVertex => {
+                self.entry.reads_at_vertices = true;
                 let operands = self.values(arguments);
                 self.b().at_vertex(operands[0], operands[1])
             }
@@ -61,10 +65,11 @@ impl<'a> Lowerer<'_, 'a> {
                 self.b().non_uniform(index)
             }
             StageAction::IsHelperLane => self.is_helper_lane(),
-            StageAction::IsMapped | StageAction::ReadClock => self.each_row(
-                if action == StageAction::IsMapped { Op::ImageSparseTexelsResident } else { Op::ReadClockKHR },
-                call,
-            ),
+            StageAction::IsMapped => {
+                self.entry.checks_residency = true;
+                self.each_row(Op::ImageSparseTexelsResident, call)
+            }
+            StageAction::ReadClock => self.each_row(Op::ReadClockKHR, call),
             StageAction::DebugBreak => self.non_semantic("NonSemantic.DebugBreak", &[]),
             StageAction::Print => {
                 let Some(format) = self.program.text_of(arguments[0]) else {

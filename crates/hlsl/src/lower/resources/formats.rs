@@ -91,7 +91,10 @@ impl<'a> Lowerer<'_, 'a> {
             .into_iter()
             .find(|ending| name.ends_with(ending.0))
             .map_or(Family::Float, |ending| ending.1);
-        if number != 0 && (family != scalar.family() || name.contains("64") != (scalar.width() == 64)) {
+        // DXC lets an array's integers have either sign.
+        let is_array = matches!(self.kind(declared.ty), TypeKind::Array(..));
+        let fits = family == scalar.family() || (is_array && family != Family::Float && !scalar.is_float());
+        if number != 0 && (!fits || name.contains("64") != (scalar.width() == 64)) {
             self.report(
                 declared.name.span,
                 format!("an image of {} cannot have the format `{name}`", self.show(image.texel)),

@@ -4,6 +4,9 @@ mod bindings;
 mod blocks;
 mod formats;
 
+use super::places::{Part, Selector};
+use std::rc::Rc;
+
 use spirv::{Decoration as Kind, ImageFormat};
 
 use super::layout::Rule;
@@ -82,6 +85,16 @@ impl<'a> Lowerer<'_, 'a> {
             let variable = self.descriptor_variable(group, innermost);
             if matches!(resource.map(Resource::access), Some(Access::Append | Access::Consume)) {
                 self.counter_variable(group, variable);
+            }
+        } else if self.is_at_least(SpirvVersion::V1_4) {
+            // From here an entry point lists every resource, and DXC keeps them all when it is asked to keep bindings.
+            let mut offset = 0;
+            while u64::from(offset) < self.program.contents(declared.ty).leaves.min(limits::FLATTENED_ELEMENTS) {
+                let part = self.flattened_part(declared, offset).1.ty;
+                if self.program.types.resource(self.program.types.innermost(part)).is_some() {
+                    self.descriptor_variable(Descriptors { offset, ..group }, self.program.types.innermost(part));
+                }
+                offset += self.program.contents(part).leaves.max(1) as u32;
             }
         }
         Place::Descriptors(group)
@@ -173,10 +186,14 @@ impl<'a> Lowerer<'_, 'a> {
         }
         if !matches!(resource, Resource::Sampler { .. }) {
             let name = builtins::object_name(TypeKind::Resource(resource)).unwrap_or_default();
+            let samples = match resource {
+                Resource::Image(Image { samples: samples @ 1.., .. }) => format!(",{samples}"),
+                _ => String::new(),
+            };
             let element = resource
                 .element()
                 .filter(|_| !declared.modifiers.contains(Modifiers::DEFAULT_ARGUMENTS))
-                .map_or(String::new(), |element| format!(":<{}>", self.program.describe(element, self.names)));
+                .map_or(String::new(), |element| format!(":<{}{samples}>", self.program.describe(element, self.names)));
             self.reflect_type(variable, &(name.to_lowercase() + &element));
         }
         self.apply_inline_decorations(variable, declared.attributes);
@@ -278,8 +295,11 @@ impl<'a> Lowerer<'_, 'a> {
         let (element, length) = self.program.types.sequence(ty).expect("only arrays of resources are indexed");
         if self.bound(group).is_flattened && self.is_split(ty) {
             let Some(at) = self.module.bits(index).filter(|&at| at < length.unwrap_or(0).into()) else {
-                let whole = self.descriptor_value(group, ty);
-                return Place::Value(self.b().index(whole, index));
+                return Place::Part(Rc::new(Part {
+                    whole: Place::Descriptors(group),
+                    whole_type: ty,
+                    selector: Selector::Element(index),
+                }));
             };
             return Place::Descriptors(Descriptors {
                 offset: group.offset + (at * self.program.contents(element).leaves) as u32,
@@ -328,6 +348,22 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn resource_at(&mut self, place: &Place, ty: Type) -> Value {
         let resource = self.program.types.resource(ty).expect("the place holds a resource");
         self.entry.uses_interlock |= resource.access() == Access::RasterizerOrdered;
+        // Choosing among whole values would give each buffer a counter, and each counter a binding.
+        if let Place::Part(part) = place
+            && let Part { whole: Place::Descriptors(group), whole_type, selector: Selector::Element(chosen) } = **part
+        {
+            let length = self.program.contents(whole_type).leaves;
+            let each = |index| {
+                let index = self.uint(index as u32);
+                let element = self.descriptor_element(group, whole_type, index);
+                self.resource_at(&element, ty)
+            };
+            let pointers: Values = (0..length).map(each).collect();
+            let pointer = self.resource_pointer_type(resource);
+            let array = self.array_type(pointer, Some(pointers.len() as u32), None);
+            let all = self.b().construct(array, &pointers);
+            return self.b().index(all, chosen);
+        }
         let &Place::Descriptors(group) = place else {
             let value = self.load(place, ty);
             return if resource.has_counter() { self.b().extract(value, &[0]) } else { value };

@@ -1,0 +1,140 @@
+// CASE a wrong name gets a suggestion
+struct Light { float intensity; };
+float f(Light light, Texture2D map, SamplerState s) {
+    float a = light.intensty; // error: did you mean `intensity`?
+    float b = normalise(a); // error: did you mean `normalize`?
+    return map.SampleLevl(s, 0, 0).x; // error: did you mean `SampleLevel`?
+}
+
+// CASE conversions name both types
+struct A { int a; };
+struct B { int b; };
+void f(A a, float2 v) {
+    B b = a; // error: cannot convert `A` to `B` without a cast
+    float3 w = v; // error: cannot convert `float2` to `float3`
+    float3 x = float3(v, v); // error: `float3` has 3 elements, but 4 are given
+    int y[2] = { 1 }; // error: has 2 elements, but 1 are given
+}
+
+// CASE overloads
+void f(int a, float b) {}
+void f(float a, int b) {}
+void g(out int a) { a = 0; }
+void h(int i, Texture2D t) {
+    f(i, i); // error: is ambiguous
+    f(t); // error: no `f` takes `(Texture2D<float4>)`
+    g(3); // error: cannot write to this
+}
+
+// CASE what cannot be written
+float uniformValue;
+StructuredBuffer<int> numbers;
+void f(const int c, float4 v) {
+    c = 1; // error: `c` is `const`
+    uniformValue = 1; // error: is a uniform
+    numbers[0] = 1; // error: is read-only
+    v.xx = 1; // error: repeats a component
+}
+
+// CASE parts that do not exist
+void f(float2 v, float2x2 m, int a[3]) {
+    v.z; // error: `float2` has no components `z`
+    m._m22; // error: has no components
+    v[2]; // error: has no element 2
+    a[3]; // error: has no element 3
+}
+
+// CASE operands
+struct S { int a; };
+void f(S s, float x, double d, min16int m, bool b, int a[2]) {
+    s + s; // error: `+` cannot be applied to `S` and `S`
+    x & 1; // error: `&` cannot be applied
+    d % d; // error: cannot be applied to `double`
+    m / m; // error: cannot be divided
+    b++; // error: cannot be applied to `bool`
+    a == a; // error: `==` cannot be applied
+    sizeof(1); // error: has no size
+}
+
+// CASE conditions are scalars from 2021
+void f(bool2 c, float2 a) {
+    c && c; // error: use `and(a, b)`
+    c ? a : a; // error: use `select(c, a, b)`
+    if (c) {} // error: use `any` or `all`
+}
+
+// CASE control flow
+int f(int i) {
+    break; // error: outside any loop
+    switch (i) { case 1: case 1: ; } // error: already has this case
+    return; // error: must return `int`
+}
+
+// CASE a function returns on every path
+int f(int i) { if (i) return 1; } // error: without returning a value
+
+// CASE recursion: -T cs_6_0
+int f(int i) { return i ? f(i - 1) : 0; } // error: is recursive
+[numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) { f(i); }
+
+// CASE lossy conversions warn
+export float f(float4 v, double d) {
+    float3 a = v; // warning: `float4` is cut short to fit `float3`
+    float b = d; // warning: `double` may not fit in `float`
+    int c = 1.5; // warning: loses its fraction
+    return a.x + b + c + ((float3)v).x;
+}
+
+// CASE warnings can be errors, or be turned off: -T lib_6_3 -WX -Wno-literal-conversion
+export float f(float4 v) {
+    int c = 1.5;
+#pragma dxc diagnostic push
+#pragma dxc diagnostic ignored "-Wconversion"
+    float2 quiet = v;
+#pragma dxc diagnostic pop
+    float3 a = v; // error: is cut short
+    return a.x + c + quiet.x;
+}
+
+// CASE an output that is never written warns on request: -T lib_6_3 -Wparameter-usage -fspv-target-env=universal1.5
+export void f(out float a) {} // warning: nothing is written to the output `a`
+
+// CASE a fault in a template is shown at its line
+template <typename T> int f(T t) { return t.size; } // error: has no components `size`
+template <int N> struct Check { _Static_assert(N > 0, "positive"); }; // error: static assertion failed: positive
+export int g() { Check<0> check; return f(1.5f); }
+
+// CASE a template does not see what is declared after it: -T ps_6_0
+namespace math {
+template <typename A, typename B> struct Product { static B of(A a, B b) { return mul(a, b); } };
+template <typename A, typename B> B mul(A a, B b) { return Product<A, B>::of(a, b); }
+}
+using namespace math;
+float4x4 m;
+float4 main(float4 v : V) : SV_Target { return math::mul(m, v); }
+// has: OpVectorTimesMatrix
+
+// CASE a name that Vulkan cannot use is refused only where it is reached: -T ps_6_0
+float4 unused(float3 raw) {
+    float3 edges; float inside, unrounded;
+    ProcessTriTessFactorsAvg(raw, 1, edges, inside, unrounded);
+    return GetRenderTargetSampleCount();
+}
+float4 main() : SV_Target { return GetRenderTargetSamplePosition(0).x; } // error: no equivalent in Vulkan
+
+// CASE only loads and stores of bytes take a type
+StructuredBuffer<int> numbers;
+export int f() { return numbers.Load<float>(0); } // error: takes no template arguments
+
+// CASE suffixes of fixed size: -T ps_6_2 -HV 202x -enable-16bit-types
+_Static_assert(sizeof(1.0f16) == 2 && sizeof(1.0f32) == 4 && sizeof(1.0f64) == 8, "");
+float4 main() : SV_Target { return 0.5f16; }
+
+// CASE the parser goes on after an error
+void f() {
+    int a = ; // error: expected an expression, found `;`
+    int b = 1 // error: expected `;` after this
+    int c;
+    *c = 1; // error: no pointers
+    goto end; // error: reserved word
+}

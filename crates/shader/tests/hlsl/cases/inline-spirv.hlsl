@@ -1,0 +1,35 @@
+// CASE built-in variables: -T cs_6_6
+[[vk::ext_builtin_input(/* WorkgroupId */ 26)]] static const uint3 group;
+static uint plain;
+RWBuffer<uint> results;
+[numthreads(1, 1, 1)] void main(uint3 a : SV_GroupID, uint3 b : SV_GroupID) { results[0] = group.x + a.y + b.z + plain; }
+// has: BuiltIn WorkgroupId
+// lacks: LinkageAttributes
+// lacks: Alignment
+
+// CASE other statics are private: -T ps_6_0 -O0
+[[vk::ext_extension("SPV_EXT_shader_stencil_export")]] [[vk::ext_builtin_output(/* FragStencilRefEXT */ 5014)]]
+static int stencil;
+static int plain;
+void main() { stencil = ++plain; }
+// has: %stencil = OpVariable %_ptr_Output_int Output
+// has: %plain = OpVariable %_ptr_Private_int Private
+
+// CASE an output must be a built-in that can be written: --driver-mode=dxc -T cs_6_6 -O3 -E main
+[[vk::ext_builtin_output(/* WorkgroupSize */ 25)]] static uint3 size; // warning: which is not an output
+[numthreads(1, 1, 1)] void main() { size = 1; }
+// invalid
+
+// CASE the attributes stand only on statics
+[[vk::ext_builtin_input(26)]] uint3 a; // error: only to a `static const` global
+[[vk::ext_builtin_input(26)]] static uint3 b; // error: only to a `static const` global
+[[vk::ext_builtin_output(22)]] static const float c; // error: only to a `static` global
+[[vk::ext_builtin_input(26)]] void d() {} // error: only to a `static const` global
+
+// CASE a literal is a constant: -T ps_6_0
+typedef vk::SpirvOpaqueType</* OpTypeInt */ 21, vk::Literal<int> > Wrong;
+void main() { Wrong value; } // error: must be a `vk::integral_constant`
+
+// CASE a pointer starts somewhere: -T ps_6_0
+struct S { float4 a; };
+float4 main() : SV_Target { return vk::BufferPointer<S>().Get().a; } // error: is made from an address

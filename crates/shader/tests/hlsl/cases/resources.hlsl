@@ -1,0 +1,68 @@
+// CASE bindings: given ones first, then the lowest free number: -T cs_6_0 -fvk-t-shift 10 0 -fspv-preserve-bindings
+Texture2D automatic;
+[[vk::binding(0)]] Texture2D given;
+Texture2D shifted : register(t2);
+Texture2D other : register(t2, space1);
+AppendStructuredBuffer<int> list;
+[numthreads(1, 1, 1)] void main() { list.Append(1); }
+// has: OpDecorate %automatic Binding 1
+// has: OpDecorate %shifted Binding 12
+// has: OpDecorate %other Binding 2
+// has: OpDecorate %other DescriptorSet 1
+// has: OpDecorate %counter_var_list Binding 3
+
+// CASE the first register counts, as in DXC: -T vs_6_0
+Buffer<uint> numbers : register(ps, t1) : register(vs, t2);
+uint main() : A { return numbers[0]; }
+// has: OpDecorate %numbers Binding 1
+
+// CASE unused resources are dropped: -T ps_6_0
+Texture2D unused;
+float4 main() : SV_Target { return 1; }
+// lacks: OpTypeImage
+
+// CASE a flattened array that is indexed at run time has no counters: -T ps_6_0 -fspv-flatten-resource-arrays -O0
+RWStructuredBuffer<float> buffers[2];
+float4 main(uint i : I) : SV_Target { return buffers[i][0]; }
+// has: Binding 1
+// lacks: counter
+
+// CASE reflection names the HLSL type: -T ps_6_0 -fspv-reflect
+Texture2DMS<float2, 8> t;
+float4 main() : SV_Target { return t.Load(0, 0).x; }
+// has: UserTypeGOOGLE "texture2dms:<float2,8>"
+
+// CASE a sample count can be deduced: -T ps_6_0
+template <typename T, int N> int count(Texture2DMS<T, N> t) { return N; }
+Texture2DMS<float, 8> t;
+int main() : SV_Target { return count(t); }
+// has: OpConstant %int 8
+
+// CASE a buffer's load may have a status that nothing checks: -T ps_6_0
+ByteAddressBuffer bytes;
+uint2 main() : SV_Target { uint status; return bytes.Load2(0, status); }
+
+// CASE but it cannot be checked: -T ps_6_0
+StructuredBuffer<float> numbers;
+float main() : SV_Target {
+    uint status;
+    float value = numbers.Load(0, status); // error: cannot tell whether a buffer's memory is mapped
+    return CheckAccessFullyMapped(status) ? value : 0;
+}
+
+// CASE a resource that was never assigned: -T ps_6_0
+float4 main() : SV_Target {
+    Texture2D t;
+    return t.Load(0); // error: before anything is assigned
+}
+
+// CASE formats: -T cs_6_0
+[[vk::image_format("r32ui")]]
+RWTexture2D<float> a; // error: cannot have the format `r32ui`
+[numthreads(1, 1, 1)] void main() { a[uint2(0, 0)] = 1; }
+
+// CASE blocks with no binding
+struct S { float a; };
+[[vk::push_constant]] [[vk::binding(0)]] S a; // error: have no binding
+[[vk::constant_id(0)]] const int b; // error: needs a default value
+[[vk::binding(1)]] float c; // error: member of `$Globals`
