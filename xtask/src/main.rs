@@ -2,11 +2,15 @@
 
 mod bench;
 mod compare;
+mod cross;
 mod fuzz;
 mod hip_bench;
 mod jobs;
+mod outputs;
+mod packages;
 mod parallel;
 mod pipeline;
+mod release;
 mod suite;
 mod test;
 mod tools;
@@ -36,6 +40,19 @@ enum Task {
     Bench(bench::Options),
     /// Time HIP builds beside clang's, and compare their device code
     BenchHip(hip_bench::Options),
+    /// Hold reflection, listings and debug info against the Khronos tools
+    CheckOutputs(outputs::Options),
+    /// Type-check the command and the libraries for another platform
+    CheckPlatform {
+        #[arg(default_value = cross::WINDOWS)]
+        target: String,
+    },
+    /// Install from an archive and with Cargo, and run the examples of the docs
+    CheckInstall(release::check::Options),
+    /// Build the playground page
+    Playground(cross::PlaygroundOptions),
+    /// Make the release archive
+    Dist,
     /// Run the pipelines that arrive on standard input
     #[command(hide = true)]
     Worker { loader: Option<PathBuf> },
@@ -50,6 +67,11 @@ fn main() -> ExitCode {
         Task::BenchHip(options) => hip_bench::run(&options),
         Task::Compare(options) => compare::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
+        Task::CheckOutputs(options) => outputs::run(&options),
+        Task::CheckPlatform { target } => cross::check(&target),
+        Task::CheckInstall(options) => release::check::run(&options),
+        Task::Playground(options) => cross::playground(&options),
+        Task::Dist => release::dist("release").map(|archive| println!("{}", archive.display())),
         Task::Worker { loader } => worker::serve(loader.as_deref()),
     };
     match outcome {

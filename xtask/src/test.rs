@@ -12,6 +12,7 @@ const GENERATED_PROGRAMS: u64 = 300;
 pub fn run() -> Result<()> {
     let tools = Tools::install_all()?;
     let mut cargo = tools.command(env!("CARGO"));
+    cargo.envs(tools.lavapipe().map(|(_, manifest)| ("VK_DRIVER_FILES", manifest)));
     let unit_tests_pass =
         cargo.current_dir(tools::root()).args(["test", "--workspace", "--no-fail-fast"]).status()?.success();
 

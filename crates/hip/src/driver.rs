@@ -1,11 +1,11 @@
 //! A HIP command from its arguments to its outputs.
 
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use spirefly_target::TargetId;
+
+use spirefly_jobs::os::{hand_over, identity};
 
 use crate::error::{Error, Result};
 use crate::files::{self, words};
@@ -134,7 +134,6 @@ fn spool_standard_input(session: &Session, bindings: &mut [plan::Binding]) -> Re
 }
 
 fn refuse_to_overwrite_inputs(options: &Options, jobs: &[Job]) -> Result<()> {
-    let identity = |path: &str| std::fs::metadata(path).ok().filter(|it| it.is_file()).map(|it| (it.dev(), it.ino()));
     let inputs: Vec<_> = options.all(Id::Input).filter_map(|arg| identity(arg.value())).collect();
     let outputs = jobs.iter().flat_map(|job| &job.outputs).map(String::as_str).chain(options.value(Id::Trace));
     let clash = outputs.into_iter().find(|path| identity(path).is_some_and(|output| inputs.contains(&output)));
@@ -194,5 +193,5 @@ fn become_clang(session: &Session, flavor: Flavor) -> Result<()> {
         args.extend_from_slice(&arg.words);
     }
     let clang = &session.llvm()?.clang;
-    Err(Error::io("run", clang)(Command::new(clang).arg("--driver-mode=g++").args(args).exec()))
+    Err(Error::io("run", clang)(hand_over(Command::new(clang).arg("--driver-mode=g++").args(args))))
 }

@@ -21,5 +21,6 @@ mod tools;
 pub use doctor::{Finding, diagnose};
 pub use driver::{Flavor, drive, run_tool};
 pub use error::{Error, Result};
+pub use options::flags;
 pub use session::{cache_is_on, open_cache};
 pub use tools::Tool;

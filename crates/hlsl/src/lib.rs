@@ -78,7 +78,8 @@ impl Preprocessed {
         let Preprocessed { mut names, output } = self;
         let arena = bumpalo::Bump::with_capacity(output.tokens.len() * 48);
         let earlier = output.is_whole.then(|| diagnostics.mark())?;
-        let declarations = diagnostics.in_phase(|diagnostics| syntax::parse(&output, &arena, &mut names, diagnostics));
+        let (declarations, source_blocks) =
+            diagnostics.in_phase(|diagnostics| syntax::parse(&output, &arena, &mut names, diagnostics));
         drop(output);
         if diagnostics.has_errors_since(earlier) {
             return None;
@@ -88,6 +89,8 @@ impl Preprocessed {
         if diagnostics.has_errors() {
             return None;
         }
-        Some(lower::lower(&program, &names, options, diagnostics)).filter(|_| !diagnostics.has_errors())
+        let mut module = lower::lower(&program, &names, options, diagnostics);
+        module.source_blocks = source_blocks;
+        (!diagnostics.has_errors()).then_some(module)
     }
 }

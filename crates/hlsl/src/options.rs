@@ -138,7 +138,7 @@ pub struct Options {
     pub finite_math_only: bool,
     pub denormals: Denormals,
     pub maximal_reconvergence: bool,
-    /// Keep each named variable in memory, where a debugger finds it.
+    /// Give each named variable memory, where a debugger finds it. `spirefly-shader` decides this from its own options.
     pub keep_variables: bool,
 }
 

@@ -22,6 +22,8 @@ pub struct Module {
     pub inlined_calls: Vec<InlinedCall>,
     /// The variables that [`Op::Note`](crate::Op::Note)s speak of.
     pub source_variables: Vec<crate::Variable>,
+    /// The first and last token of each statement that is a scope for variables.
+    pub source_blocks: Vec<(Span, Span)>,
 }
 
 /// The inlined call that some code came from. The default is none: the code is the function's own.

@@ -1,8 +1,7 @@
 //! Outputs that are whole or absent.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tempfile::NamedTempFile;
@@ -14,7 +13,7 @@ pub fn staged_file(path: &Path) -> io::Result<Option<NamedTempFile>> {
         return Ok(None);
     }
     let folder = path.parent().unwrap_or(Path::new(""));
-    let file = tempfile::Builder::new().prefix(".tmp-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
+    let file = crate::os::output_builder().prefix(".tmp-").tempfile_in(folder);
     // The temporary name in tempfile's message would mean nothing to the reader.
     file.map(Some).map_err(|error| error.kind().into())
 }

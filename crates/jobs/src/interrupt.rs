@@ -5,26 +5,21 @@ use std::io;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use crate::os::{self, terminate};
 
 struct State {
     signal: Option<i32>,
-    children: Vec<Pid>,
+    children: Vec<u32>,
 }
 
 static STATE: Mutex<State> = Mutex::new(State { signal: None, children: Vec::new() });
 
 pub fn watch_for_interrupts() -> io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    std::thread::spawn(move || {
-        for signal in &mut signals {
-            let mut state = STATE.lock().unwrap();
-            state.signal = Some(signal);
-            state.children.iter().copied().for_each(terminate);
-        }
-    });
-    Ok(())
+    os::on_stop_signals(|signal| {
+        let mut state = STATE.lock().unwrap();
+        state.signal = Some(signal);
+        state.children.iter().copied().for_each(terminate);
+    })
 }
 
 /// Dies of the signal that was caught, if one was, so that the parent sees why.
@@ -52,16 +47,11 @@ pub(crate) fn poll<T>(mut attempt: impl FnMut() -> Option<T>) -> io::Result<T> {
     }
 }
 
-fn terminate(child: Pid) {
-    // It may have just ended by itself.
-    let _ = kill_process(child, Signal::TERM);
-}
-
 /// A child process that an interrupt ends, for as long as this lives.
-pub(crate) struct Watched(Pid);
+pub(crate) struct Watched(u32);
 
 impl Watched {
-    pub fn new(child: Pid) -> Watched {
+    pub fn new(child: u32) -> Watched {
         let mut state = STATE.lock().unwrap();
         state.children.push(child);
         state.signal.inspect(|_| terminate(child));

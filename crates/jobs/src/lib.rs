@@ -5,6 +5,7 @@ pub mod cache;
 mod files;
 mod graph;
 mod interrupt;
+pub mod os;
 mod process;
 mod slots;
 mod trace;

@@ -8,7 +8,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::interrupt;
+use crate::{interrupt, os};
 
 /// What one compile of template-heavy code may take.
 const MEMORY_PER_PROCESS: u64 = 1536 << 20;
@@ -56,7 +56,7 @@ impl Slots {
     /// `limit` is for this process alone.
     pub fn new(jobserver: Option<jobserver::Client>, lock_folder: Option<PathBuf>, limit: Option<usize>) -> Slots {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let machine_limit = cores.min((total_memory() / MEMORY_PER_PROCESS) as usize).max(1);
+        let machine_limit = cores.min((os::total_memory() / MEMORY_PER_PROCESS) as usize).max(1);
         let limit = limit.unwrap_or(if jobserver.is_some() { cores } else { machine_limit }).max(1);
         Slots { limit, machine_limit, lock_folder, jobserver, helper: OnceLock::new(), state: Arc::default() }
     }
@@ -136,18 +136,6 @@ impl Drop for Slot<'_> {
         state.running -= 1;
         state.return_spare_tokens();
     }
-}
-
-#[cfg(target_os = "linux")]
-fn total_memory() -> u64 {
-    let system = rustix::system::sysinfo();
-    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
-    container.unwrap_or(u64::MAX).min(system.totalram * u64::from(system.mem_unit))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn total_memory() -> u64 {
-    u64::MAX
 }
 
 #[cfg(test)]

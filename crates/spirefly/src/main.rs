@@ -2,11 +2,11 @@
 
 mod batch;
 mod commands;
+mod complete;
 mod crash;
 mod hip;
 mod memory;
 mod mode;
-mod os;
 mod outputs;
 mod response;
 mod shader;

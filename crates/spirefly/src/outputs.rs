@@ -4,10 +4,9 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use spirefly_jobs::os::SignalsHeld;
 use spirefly_shader::Disk;
 use spirefly_shader::command::{Destination, Products};
-
-use crate::os::SignalsHeld;
 
 pub fn write(products: &Products) -> Result<(), String> {
     let mut files = Vec::new();
@@ -36,7 +35,7 @@ pub fn write(products: &Products) -> Result<(), String> {
     }
 
     // Declared first, so that it outlives the temporary files. None is renamed until all are whole.
-    let _held = SignalsHeld::new();
+    let _held = SignalsHeld::begin();
     let mut staged = Vec::new();
     for (path, target, bytes) in files {
         let mut failure = None;

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::process::{Command, ExitCode};
 
 use anstream::{AutoStream, ColorChoice};
+use spirefly_jobs::os;
 use spirefly_shader::command::{Invocation, REAL_DXC, asks_for_dxil};
 use spirefly_shader::{Disk, Message};
 
-use crate::{Outcome, crash, memory, os, outputs};
+use crate::{Outcome, crash, memory, outputs};
 
 pub fn run_dxc(args: &[String]) -> Outcome {
     let has = |names: &[&str]| args.iter().any(|arg| names.contains(&arg.as_str()));
@@ -18,8 +19,8 @@ pub fn run_dxc(args: &[String]) -> Outcome {
             let ours = |arg: &std::ffi::OsString| arg.as_encoded_bytes().starts_with(b"--driver-mode=");
             let mut real = Command::new(&path);
             real.args(std::env::args_os().skip(1).filter(|arg| !ours(arg))).env_remove(REAL_DXC);
-            let complain = |error| format!("cannot run `{}`, which {REAL_DXC} names: {error}", path.display());
-            return Ok(os::hand_over(&mut real).map_err(complain)?);
+            let error = os::hand_over(&mut real);
+            return Err(format!("cannot run `{}`, which {REAL_DXC} names: {error}", path.display()).into());
         }
         None if has(&["--version"]) => outputs::print(concat!("spirefly ", env!("CARGO_PKG_VERSION"), "\n"))?,
         None if has(&["--help", "-help", "/help", "-?", "/?"]) => outputs::print(include_str!("help.txt"))?,

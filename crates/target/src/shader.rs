@@ -94,6 +94,11 @@ impl Profile {
         let minor = if minor == "x" && stage == Stage::Library { 15 } else { minor.parse().ok()? };
         Some(Profile { stage, model: ShaderModel::new(major.parse().ok()?, minor) })
     }
+
+    /// The ray-tracing stages have no profile of their own.
+    pub fn name(self) -> Option<String> {
+        Some(format!("{}_{}_{}", STAGES[self.stage as usize].2?, self.model.major, self.model.minor))
+    }
 }
 
 /// SPIR-V 1.`minor`.

@@ -144,6 +144,11 @@ fn find_row(word: &str) -> Option<(&'static Row, &'static str, bool)> {
         .max_by_key(|(_, name, _)| name.len())
 }
 
+/// The flags that the driver knows by name. Clang takes many more.
+pub fn flags() -> impl Iterator<Item = &'static str> {
+    table::ROWS.iter().flat_map(|row| row.spellings.split(' ')).map(|spelling| spelling.trim_start_matches('!'))
+}
+
 #[cfg(test)]
 pub fn options(line: &str) -> Options {
     Options::parse(&shlex::split(line).unwrap()).unwrap()

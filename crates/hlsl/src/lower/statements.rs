@@ -118,7 +118,10 @@ impl<'a> Lowerer<'_, 'a> {
         let decorations = self.inline_decorations(declared.attributes);
         let place = match value {
             Some(value) if !is_written && !self.options.keep_variables && decorations.is_empty() => Place::Value(value),
-            _ => self.local(self.text(declared.name.symbol), declared.ty, value),
+            _ => {
+                self.span = declared.name.span;
+                self.local(self.text(declared.name.symbol), declared.ty, value)
+            }
         };
         if let Place::Memory(pointer, _) = place {
             let is_relaxed =

@@ -39,6 +39,14 @@ pub struct SourceText {
 #[derive(Clone, Debug)]
 pub struct FileError(pub String);
 
+impl std::fmt::Display for FileError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for FileError {}
+
 const BUILT_IN_HEADERS: &[(&str, &str)] = &[
     ("/vk/spirv.h", include_str!("../../include/vk/spirv.h")),
     ("/vk/opcode_selector.h", include_str!("../../include/vk/opcode_selector.h")),

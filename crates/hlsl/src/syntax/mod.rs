@@ -43,14 +43,16 @@ struct Parser<'a, 'p> {
     /// Each `<` that turned out not to open template arguments; trying again would take exponential time.
     less_than_signs: FxHashSet<usize>,
     in_template_arguments: bool,
+    blocks: Vec<(Span, Span)>,
 }
 
+/// The declarations, and the extent of each block.
 pub fn parse<'a>(
     source: &Preprocessed,
     arena: &'a Bump,
     names: &mut Interner,
     diagnostics: &mut Diagnostics,
-) -> &'a [Declaration<'a>] {
+) -> (&'a [Declaration<'a>], Vec<(Span, Span)>) {
     let mut parser = Parser {
         arena,
         tokens: &source.tokens,
@@ -65,8 +67,9 @@ pub fn parse<'a>(
         attempts_open: 0,
         less_than_signs: FxHashSet::default(),
         in_template_arguments: false,
+        blocks: Vec::new(),
     };
-    parser.items_until(TokenKind::End, Parser::declaration, |pragma, _| Declaration::Pragma(pragma))
+    (parser.items_until(TokenKind::End, Parser::declaration, |pragma, _| Declaration::Pragma(pragma)), parser.blocks)
 }
 
 impl<'a> Parser<'a, '_> {

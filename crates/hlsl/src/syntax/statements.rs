@@ -46,10 +46,10 @@ impl<'a> Parser<'a, '_> {
 
     fn plain_statement(&mut self) -> Parsed<StmtKind<'a>> {
         let kind = match self.token.word() {
-            _ if self.is(TokenKind::OpenBrace) => return Ok(StmtKind::Block(self.scoped(Self::body)?.statements)),
+            _ if self.is(TokenKind::OpenBrace) => return Ok(StmtKind::Block(self.block(Self::body)?.statements)),
             word::IF => return self.scoped(Self::if_statement),
-            word::FOR | word::WHILE | word::DO => return self.scoped(Self::loop_statement),
-            word::SWITCH => return self.scoped(Self::switch_statement),
+            word::FOR | word::WHILE | word::DO => return self.block(Self::loop_statement),
+            word::SWITCH => return self.block(Self::switch_statement),
             word::CASE | word::DEFAULT => {
                 let value = if self.advance().symbol == word::CASE { Some(self.conditional()?) } else { None };
                 return self.expect(TokenKind::Colon).map(|()| StmtKind::Case(value));
@@ -61,6 +61,12 @@ impl<'a> Parser<'a, '_> {
             _ => StmtKind::Expression(self.expression()?),
         };
         self.expect(TokenKind::Semicolon).map(|()| kind)
+    }
+
+    /// A scope whose extent is kept for debuggers.
+    fn block<T>(&mut self, parse: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let start = self.token.span;
+        self.scoped(parse).inspect(|_| self.blocks.push((start, self.tokens[self.at - 1].span)))
     }
 
     fn optional_expression(&mut self, closer: TokenKind) -> Parsed<Option<&'a Expr<'a>>> {

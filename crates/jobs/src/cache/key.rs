@@ -1,8 +1,9 @@
 //! Cache keys.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+
+use crate::os;
 
 pub type Digest = blake3::Hash;
 
@@ -41,7 +42,7 @@ impl Key {
 
     /// Adds a file too large to read for every job. No write can leave its change time as it was.
     pub fn with_tool(self, path: &Path) -> Key {
-        let state = fs::metadata(path).ok().map(|it| (it.size(), it.ino(), it.ctime(), it.ctime_nsec()));
+        let state = fs::metadata(path).ok().map(|it| (it.len(), os::file_number(&it).1, os::change_time(&it)));
         self.with(format!("{path:?} {state:?}"))
     }
 

@@ -1,7 +1,6 @@
 //! What a job saw of the file system, and whether that is still so.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
@@ -11,6 +10,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Digest;
+use crate::os;
 
 /// The kernel stamps files from a clock that lags by up to a tick.
 const CLOCK_LAG: Duration = Duration::from_millis(12);
@@ -28,8 +28,8 @@ struct Stamp {
 
 impl Stamp {
     fn of(metadata: &fs::Metadata) -> Stamp {
-        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-        Stamp { device: metadata.dev(), inode: metadata.ino(), size: metadata.size(), changed }
+        let (device, inode) = os::file_number(metadata);
+        Stamp { device, inode, size: metadata.len(), changed: os::change_time(metadata) }
     }
 
     /// Whether the last change surely came before `time`, so that any change after it gives another stamp.
@@ -253,7 +253,7 @@ impl<'a> Observer<'a> {
         if let Ok(metadata) = fs::symlink_metadata(Path::new(path)) {
             // Making a file in a folder moves both of its times; renaming the folder moves only one.
             let only_filled = metadata.is_dir()
-                && (metadata.mtime(), metadata.mtime_nsec()) == (metadata.ctime(), metadata.ctime_nsec());
+                && metadata.modified().is_ok_and(|time| time == SystemTime::UNIX_EPOCH + os::change_time(&metadata));
             if !only_filled && !Stamp::of(&metadata).precedes(self.began) {
                 return Err(Self::unsettled(path));
             }

@@ -1,9 +1,8 @@
 //! The cache's folder. Every file is written whole, by renaming, and checked when read.
 //! Any failure is a miss, or a write that did not happen: a bad cache costs time and nothing else.
 
-use std::fs::{self, DirBuilder, File, FileTimes};
-use std::io::{self, Read};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
+use std::fs::{self, File, FileTimes};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -11,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Digest;
-use crate::{interrupt, write_atomically};
+use crate::{interrupt, os, write_atomically};
 
 /// A file's access time says when it was last used, to within this.
 const USE_RESOLUTION: Duration = Duration::from_secs(600);
@@ -39,10 +38,10 @@ impl Store {
     pub fn open(folder: &Path, capacity: u64) -> io::Result<Store> {
         let folder = std::path::absolute(folder)?.join("store");
         let metadata = fs::metadata(&folder).or_else(|_| {
-            DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+            os::create_private_folder(&folder)?;
             fs::metadata(&folder)
         })?;
-        if metadata.uid() != rustix::process::geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
+        if !os::is_private(&metadata) {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "other users can write to it"));
         }
         Ok(Store { folder, capacity })
@@ -180,15 +179,15 @@ impl Store {
 
     fn update_statistics(&self, update: impl FnOnce(&mut Statistics)) -> Option<Statistics> {
         let path = self.folder.join("statistics");
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
+        let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
         file.lock().ok()?;
         let mut record = [0; 32];
-        let read = file.read_exact_at(&mut record, 0).ok().and_then(|()| postcard::from_bytes(&record).ok());
+        let read = file.read_exact(&mut record).ok().and_then(|()| postcard::from_bytes(&record).ok());
         let mut statistics =
             read.filter(|it: &Statistics| (it.bytes | it.hits | it.misses) >> 62 == 0).unwrap_or_default();
         update(&mut statistics);
         postcard::to_slice(&statistics, &mut record).ok()?;
-        file.write_all_at(&record, 0).ok().map(|()| statistics)
+        file.rewind().and_then(|()| file.write_all(&record)).ok().map(|()| statistics)
     }
 }
 
@@ -236,7 +235,7 @@ mod tests {
 
     #[test]
     fn a_folder_that_others_can_write_is_refused() {
-        use std::os::unix::fs::PermissionsExt;
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(folder.path(), 0).unwrap();
         assert_eq!(fs::metadata(store.folder()).unwrap().mode() & 0o777, 0o700);

@@ -114,6 +114,11 @@ const FLAGS: Flags = &[
     ("ast-dump", Refused("spirefly has no clang syntax tree")),
 ];
 
+/// The flags that are accepted, without their dashes.
+pub fn dxc_flags() -> impl Iterator<Item = &'static str> {
+    FLAGS.iter().filter(|(_, effect)| !matches!(effect, Refused(_))).flat_map(|(names, _)| names.split(' '))
+}
+
 impl Invocation {
     /// The arguments are those after the program's name, with response files expanded.
     pub fn from_dxc(arguments: &[String]) -> Result<Invocation, UsageError> {

@@ -12,6 +12,7 @@ use spirefly_diagnostics::{Message, Notation, Severity};
 use spirefly_hlsl::{FileError, Files};
 use spirefly_target::{Profile, TripleError};
 
+pub use self::dxc::dxc_flags;
 pub use self::messages::MessageFormat;
 use crate::isolate::isolate;
 use crate::{Crash, Options, Output, Preprocessed, Source};

@@ -7,7 +7,7 @@ mod target;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{Outcome, batch};
 
@@ -29,6 +29,13 @@ enum Command {
     Inspect(inspect::Request),
     /// Prints what a target triple means, or why it is invalid
     Target { triple: String },
+    /// Lists what the last word of a command line could become, for a shell
+    #[command(hide = true)]
+    Complete { line: String },
+}
+
+pub fn grammar() -> clap::Command {
+    Command::command()
 }
 
 pub fn exists(name: &str) -> bool {
@@ -49,5 +56,9 @@ pub fn run(args: &[String]) -> Outcome {
         Command::Cache(action) => cache::run(action),
         Command::Inspect(request) => inspect::run(&request),
         Command::Target { triple } => target::run(&triple),
+        Command::Complete { line } => {
+            crate::outputs::print(crate::complete::candidates(&line, &grammar()).join("\n"))?;
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }

@@ -184,9 +184,10 @@ impl<'a> Index<'a> {
                     Ok(Member { name, offset, ty: self.unfold(ty, (id, Some(index)), depth + 1)? })
                 };
                 let members: Vec<Member> = (0..).zip(operands).map(member).collect::<Result<_, ReadError>>()?;
-                let size = members
-                    .iter()
-                    .fold(0, |end: u32, it| end.max(it.offset.unwrap_or(end).saturating_add(it.ty.size())));
+                // In Direct3D's layout a member may lie in the padding at the end of the one before it.
+                let last = members.iter().filter_map(|it| Some((it.offset?, it.ty.size()))).max_by_key(|it| it.0);
+                let packed = || members.iter().fold(0, |end: u32, it| end.saturating_add(it.ty.size()));
+                let size = last.map_or_else(packed, |(offset, size)| offset.saturating_add(size));
                 Type::Struct { name: self.name(id, None), members, size }
             }
             (Core::TypePointer, &[_, pointee]) => Type::Pointer { to: self.name(pointee, None), size: 8 },

@@ -58,6 +58,8 @@ pub struct Binding {
     /// How many descriptors it has, or `None` for an array of unknown size.
     pub count: Option<u32>,
     pub writable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_attachment_index: Option<u32>,
     /// The type of one descriptor.
     #[serde(rename = "type")]
     pub ty: Type,
@@ -282,6 +284,17 @@ impl Index<'_> {
                 && (0..operands.len() as u32).all(|member| has(id, Some(member), Decoration::NonWritable)));
         let writable = matches!(descriptor_type, StorageImage | StorageTexelBuffer | StorageBuffer) && !is_read_only;
         let set = self.literal(variable.id, None, Decoration::DescriptorSet).unwrap_or(0);
-        Ok(Binding { name: self.name(variable.id, None), set, binding, descriptor_type, count, writable, ty, used_by })
+        let input_attachment_index = self.literal(variable.id, None, Decoration::InputAttachmentIndex);
+        Ok(Binding {
+            name: self.name(variable.id, None),
+            set,
+            binding,
+            descriptor_type,
+            count,
+            writable,
+            input_attachment_index,
+            ty,
+            used_by,
+        })
     }
 }

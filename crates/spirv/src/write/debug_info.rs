@@ -1,13 +1,14 @@
-//! NonSemantic.Shader.DebugInfo.100: files, functions, inlined calls, variables and lines.
+//! NonSemantic.Shader.DebugInfo.100: files, functions, blocks, inlined calls, variables and lines.
 
 use rustc_hash::FxHashMap;
-use spirefly_diagnostics::{FileId, Span};
-use spirefly_ir::{EntryPoint, Frame, Function, FunctionId, Global, Inst, Symbol, Type, Variable};
+use spirefly_diagnostics::{FileId, SourceMap, Span};
+use spirefly_ir::{EntryPoint, Frame, Function, FunctionId, Global, Inst, Module, Symbol, Type, Variable};
 use spirv::{NonsemanticShaderDebuginfo100Op as Debug, Op as Core, SourceLanguage};
 
+use super::debug_scopes::Blocks;
 use super::lines::pieces;
 use super::words::Words;
-use super::{Id, Writer};
+use super::{Id, WriteOptions, Writer};
 
 const SET: &str = "NonSemantic.Shader.DebugInfo.100";
 const DWARF_VERSION: u32 = 4;
@@ -24,6 +25,7 @@ pub(super) enum Subject {
     Unit,
     File(Option<FileId>),
     Function(FunctionId),
+    Block(FunctionId, usize),
     Call(Frame),
     Local(FunctionId, Option<Symbol>, Span),
     Type(Type),
@@ -33,15 +35,21 @@ pub(super) enum Subject {
 pub(super) struct Described {
     ids: FxHashMap<Subject, Id>,
     strings: FxHashMap<String, Id>,
+    blocks: Blocks,
     /// The function being written.
     pub function: Option<FunctionId>,
     frame: Frame,
     /// What the block's latest `DebugScope` and `DebugLine` said.
-    scope: Option<Frame>,
+    scope: Option<Words>,
     line: Span,
 }
 
 impl Described {
+    pub fn new(module: &Module, options: &WriteOptions, sources: &SourceMap) -> Described {
+        let ranges = if options.debug.vulkan { &module.source_blocks[..] } else { &[] };
+        Described { blocks: Blocks::new(ranges, sources), ..Described::default() }
+    }
+
     pub fn forget_place(&mut self) {
         (self.scope, self.line) = (None, Span::NONE);
     }
@@ -131,12 +139,25 @@ impl Writer<'_> {
             .expect("a function is being written")
     }
 
-    /// A frame's function, and the call that it was inlined at if there is one.
-    fn scope(&mut self, frame: Frame) -> Words {
-        let mut scope = Words::from_slice(&[self.debug_function(self.owner(frame))]);
+    /// The innermost block of a function that holds a place, or else the function itself.
+    fn block_around(&mut self, owner: FunctionId, span: Span) -> Id {
+        let start = self.sources.outermost(self.module.function(owner).span);
+        let innermost = self.debug.blocks.around(self.sources.outermost(span), start);
+        let nest: Vec<_> = std::iter::successors(innermost, |&index| self.debug.blocks.parent(index, start)).collect();
+        nest.into_iter().rfold(self.debug_function(owner), |parent, index| {
+            self.once(Subject::Block(owner, index), |w| {
+                let [source, line, column] = w.place(w.debug.blocks.start(index));
+                w.describe(Debug::DebugLexicalBlock, &[source, line, column, parent])
+            })
+        })
+    }
+
+    /// The block that holds a place in a frame's code, and the call that it was inlined at if there is one.
+    fn scope(&mut self, frame: Frame, span: Span) -> Words {
+        let mut scope = Words::from_slice(&[self.block_around(self.owner(frame), span)]);
         if let Some(call) = self.module.inlined_call(frame) {
             scope.push(self.once(Subject::Call(frame), |w| {
-                let mut operands = w.scope(call.caller);
+                let mut operands = w.scope(call.caller, call.span);
                 operands.insert(0, w.place(call.span)[1]);
                 w.describe(Debug::DebugInlinedAt, &operands)
             }));
@@ -155,9 +176,10 @@ impl Writer<'_> {
 
     fn enter(&mut self, frame: Frame, span: Span) {
         self.debug.frame = frame;
-        if self.debug.scope.replace(frame) != Some(frame) {
-            let scope = self.scope(frame);
+        let scope = self.scope(frame, span);
+        if self.debug.scope.as_ref() != Some(&scope) {
             self.describe_in_code(Debug::DebugScope, &scope);
+            self.debug.scope = Some(scope);
         }
         match std::mem::replace(&mut self.debug.line, span) {
             previous if previous == span => {}
@@ -175,7 +197,7 @@ impl Writer<'_> {
         let local = self.once(Subject::Local(owner, variable.name, variable.span), |w| {
             let (name, ty) = (w.debug_name(variable.name), w.debug_type(w.module.types.pointee(variable.ty)));
             let ([source, line, column], flags) = (w.place(variable.span), w.u32(IS_LOCAL));
-            let parent = w.debug_function(owner);
+            let parent = w.block_around(owner, variable.span);
             w.describe(Debug::DebugLocalVariable, &[name, ty, source, line, column, parent, flags])
         });
         Words::from_slice(&[local, value, self.once(Subject::Expression, |w| w.describe(Debug::DebugExpression, &[]))])

@@ -3,6 +3,7 @@
 
 mod control;
 mod debug_info;
+mod debug_scopes;
 mod debug_types;
 mod declarations;
 mod features;
@@ -127,7 +128,7 @@ impl<'a> Writer<'a> {
             instruction_sets: Vec::new(),
             string_ids: FxHashMap::default(),
             lines: Default::default(),
-            debug: Default::default(),
+            debug: debug_info::Described::new(module, options, sources),
             unwritten: Vec::new(),
             open_structs: 0,
             forward_pointers: Vec::new(),

@@ -1,16 +1,11 @@
-//! What compiling a shader asks of the operating system, beyond files.
+//! Holds Ctrl-C off for a moment, at the cost of no thread.
 
 use std::ffi::c_int;
-use std::io;
-use std::process::{Command, ExitCode};
 use std::sync::Once;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
 
-#[cfg(unix)]
-const STOP_SIGNALS: &[c_int] = &[libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
-#[cfg(not(unix))]
-const STOP_SIGNALS: &[c_int] = &[libc::SIGINT, libc::SIGTERM];
+use super::{STOP_SIGNALS, WRITE_SIGNALS};
 
 static HOLDS: AtomicUsize = AtomicUsize::new(0);
 /// The signal that has come, or 0.
@@ -20,7 +15,7 @@ static PENDING: AtomicI32 = AtomicI32::new(0);
 pub struct SignalsHeld(());
 
 impl SignalsHeld {
-    pub fn new() -> SignalsHeld {
+    pub fn begin() -> SignalsHeld {
         static HANDLERS: Once = Once::new();
         HANDLERS.call_once(install_handlers);
         HOLDS.fetch_add(1, SeqCst);
@@ -56,9 +51,7 @@ fn install_handlers() {
                 libc::signal(signal, libc::SIG_IGN);
             }
         }
-        // A write past `ulimit -f` then fails as on a full disk, and can be cleaned up after.
-        #[cfg(unix)]
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        WRITE_SIGNALS.iter().for_each(|&signal| _ = libc::signal(signal, libc::SIG_IGN));
     }
 }
 
@@ -72,16 +65,4 @@ fn obey_unless_held() {
             libc::raise(signal);
         }
     }
-}
-
-/// Lets another program take this one's place.
-#[cfg(unix)]
-pub fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
-    Err(std::os::unix::process::CommandExt::exec(command))
-}
-
-#[cfg(not(unix))]
-pub fn hand_over(command: &mut Command) -> io::Result<ExitCode> {
-    // An `ExitCode` has eight bits, and dxc exits with a whole `HRESULT`.
-    std::process::exit(command.status()?.code().unwrap_or(1))
 }

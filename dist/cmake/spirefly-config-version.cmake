@@ -1,0 +1,10 @@
+# Before 1.0, only the same minor version will do.
+set(PACKAGE_VERSION "@VERSION@")
+string(REGEX MATCH "^(0\\.)?[0-9]+\\." _spirefly_series "${PACKAGE_VERSION}")
+string(FIND "${PACKAGE_FIND_VERSION}." "${_spirefly_series}" _spirefly_at)
+if(_spirefly_at EQUAL 0 AND PACKAGE_FIND_VERSION VERSION_LESS_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_EXACT TRUE)
+endif()

@@ -1,0 +1,1 @@
+complete --command spirefly --arguments '(spirefly complete -- (commandline --current-process --cut-at-cursor))'
