@@ -13,6 +13,8 @@ pub const LITERAL_CONVERSION: Warning = Warning::on("literal-conversion");
 pub const MACRO_REDEFINED: Warning = Warning::on("macro-redefined");
 pub const PRAGMA_MESSAGES: Warning = Warning::on("#pragma-messages");
 pub const RETURN_TYPE: Warning = Warning::error("return-type");
+/// DXC's validator refuses this, unless `-Vd` turns it off.
+pub const STRADDLE: Warning = Warning::error("straddle");
 pub const UNINITIALIZED_OUTPUT: Warning = Warning::off("parameter-usage");
 pub const UNKNOWN_ATTRIBUTES: Warning = Warning::on("unknown-attributes");
 pub const USER_WARNINGS: Warning = Warning::on("#warnings");

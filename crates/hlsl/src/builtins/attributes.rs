@@ -142,6 +142,8 @@ pub const ATTRIBUTES: &[AttributeRow] = &[
     row("wavesize", A::WaveSize, "i?ii", FUNCTION),
     row("wavesensitive", A::Inert, "", ANY),
     row("experimental", A::Inert, "", ANY),
+    row("nodiscard", A::Inert, "", ANY),
+    row("noreturn", A::Inert, "", ANY),
     row("maybe_unused", A::Inert, "", ANY),
     row("deprecated", A::Inert, "", ANY),
     row("nodelaunch", A::Inert, "", ANY),

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::program::{Access, Dimension, Image, Scalar, Type};
+use crate::program::{Access, Dimension, Family, Image, Scalar, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImageMethod {
@@ -22,6 +22,8 @@ pub enum ImageMethod {
     Size,
     SamplePosition,
     LoadSubpass,
+    /// Vulkan has no equivalent.
+    GatherRaw,
 }
 
 /// How a sample chooses its mip level.
@@ -66,6 +68,7 @@ pub const IMAGE_METHODS: &[(&str, ImageMethod)] = &[
     ("GatherCmpAlpha", gather(Some(3), true)),
     ("CalculateLevelOfDetail", ImageMethod::QueryLevel { is_clamped: true }),
     ("CalculateLevelOfDetailUnclamped", ImageMethod::QueryLevel { is_clamped: false }),
+    ("GatherRaw", ImageMethod::GatherRaw),
     ("GetSamplePosition", ImageMethod::SamplePosition),
     ("SubpassLoad", ImageMethod::LoadSubpass),
 ];
@@ -105,6 +108,13 @@ impl ImageMethod {
                 image.has_levels() && !(compares && image.dimension == Dimension::Three)
             }
             ImageMethod::QueryLevel { .. } => image.has_levels(),
+            ImageMethod::GatherRaw => {
+                let is_word = image
+                    .texel
+                    .numeric()
+                    .is_some_and(|(scalar, shape)| scalar.family() == Family::Unsigned && shape.count() == 1);
+                is_word && gather(None, false).exists_for(image)
+            }
             ImageMethod::Gather { .. } => {
                 image.has_levels() && matches!(image.dimension, Dimension::Two | Dimension::Cube)
             }
@@ -119,7 +129,9 @@ impl ImageMethod {
         match self {
             ImageMethod::Sample { compares: true, .. } | ImageMethod::QueryLevel { .. } => Type::FLOAT,
             ImageMethod::Sample { .. } | ImageMethod::Load | ImageMethod::LoadSubpass => image.texel,
-            ImageMethod::Gather { .. } => image.texel.component().map_or(Type::ERROR, |scalar| Type::vector(scalar, 4)),
+            ImageMethod::Gather { .. } | ImageMethod::GatherRaw => {
+                image.texel.component().map_or(Type::ERROR, |scalar| Type::vector(scalar, 4))
+            }
             ImageMethod::Size => Type::VOID,
             ImageMethod::SamplePosition => Type::vector(Scalar::Float, 2),
         }
@@ -133,7 +145,11 @@ impl ImageMethod {
         let takes_offset =
             image.access == Access::Read && !matches!(image.dimension, Dimension::Cube | Dimension::Buffer);
         let mut list = Parameters::new();
-        if let ImageMethod::Sample { .. } | ImageMethod::Gather { .. } | ImageMethod::QueryLevel { .. } = self {
+        if let ImageMethod::Sample { .. }
+        | ImageMethod::Gather { .. }
+        | ImageMethod::GatherRaw
+        | ImageMethod::QueryLevel { .. } = self
+        {
             let is_query = matches!(self, ImageMethod::QueryLevel { .. });
             list.extend((!image.is_combined).then_some((Role::Sampler, Type::VOID)));
             list.push((Role::Coordinates, floats(if is_query { image.axes() } else { image.coordinates() })));
@@ -154,7 +170,7 @@ impl ImageMethod {
                 list.extend([offset; 4]);
                 optional.clear();
             }
-            ImageMethod::Gather { .. } => {}
+            ImageMethod::Gather { .. } | ImageMethod::GatherRaw => {}
             ImageMethod::Load => {
                 list.push((
                     Role::Coordinates,

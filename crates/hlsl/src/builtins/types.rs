@@ -101,6 +101,7 @@ const fn stream(topology: Topology) -> Object {
 }
 
 const FLOAT3: Type = Type::vector(Scalar::Float, 3);
+const FLAGS: Object = Object::Kind(TypeKind::Numeric(Scalar::Uint, Shape::Scalar));
 const LEGACY: Object = Object::Kind(TypeKind::Legacy);
 const WORK_GRAPHS: Object = Object::Unsupported("work graphs are not supported");
 const FEEDBACK: Object = Object::Unsupported("sampler feedback is not supported: Vulkan has no equivalent");
@@ -166,10 +167,12 @@ pub const OBJECTS: &[(&str, Object)] = &[
         Object::Struct(&[("Origin", FLOAT3), ("TMin", Type::FLOAT), ("Direction", FLOAT3), ("TMax", Type::FLOAT)]),
     ),
     ("BuiltInTriangleIntersectionAttributes", Object::Struct(&[("barycentrics", Type::vector(Scalar::Float, 2))])),
-    ("RAY_FLAG", Object::Kind(TypeKind::Numeric(Scalar::Uint, Shape::Scalar))),
-    ("RAYQUERY_FLAG", Object::Kind(TypeKind::Numeric(Scalar::Uint, Shape::Scalar))),
-    ("COMMITTED_STATUS", Object::Kind(TypeKind::Numeric(Scalar::Uint, Shape::Scalar))),
-    ("CANDIDATE_TYPE", Object::Kind(TypeKind::Numeric(Scalar::Uint, Shape::Scalar))),
+    ("RAY_FLAG", FLAGS),
+    ("RAYQUERY_FLAG", FLAGS),
+    ("COMMITTED_STATUS", FLAGS),
+    ("MEMORY_TYPE_FLAG", FLAGS),
+    ("BARRIER_SEMANTIC_FLAG", FLAGS),
+    ("CANDIDATE_TYPE", FLAGS),
     ("InputPatch", Object::Kind(TypeKind::Patch { is_output: false, element: Type::VOID, length: 0 })),
     ("OutputPatch", Object::Kind(TypeKind::Patch { is_output: true, element: Type::VOID, length: 0 })),
     ("PointStream", stream(Topology::Points)),
@@ -181,6 +184,7 @@ pub const OBJECTS: &[(&str, Object)] = &[
     ("vk::integral_constant", Object::IntegralConstant),
     ("vk::Literal", Object::SpirvLiteral),
     ("vk::ext_result_id", Object::ResultId),
+    ("vk::ext_type", Object::Unsupported("`vk::ext_type` is not supported; use `vk::SpirvType`, which replaces it")),
     ("texture", LEGACY),
     ("sampler1D", LEGACY),
     ("sampler2D", LEGACY),
@@ -189,6 +193,19 @@ pub const OBJECTS: &[(&str, Object)] = &[
     ("BlendState", LEGACY),
     ("DepthStencilState", LEGACY),
     ("RasterizerState", LEGACY),
+    ("Texture", LEGACY),
+    ("PixelShader", LEGACY),
+    ("pixelshader", LEGACY),
+    ("VertexShader", LEGACY),
+    ("vertexshader", LEGACY),
+    ("pixelfragment", LEGACY),
+    ("vertexfragment", LEGACY),
+    ("ComputeShader", LEGACY),
+    ("DomainShader", LEGACY),
+    ("GeometryShader", LEGACY),
+    ("HullShader", LEGACY),
+    ("DepthStencilView", LEGACY),
+    ("RenderTargetView", LEGACY),
     ("FeedbackTexture2D", FEEDBACK),
     ("FeedbackTexture2DArray", FEEDBACK),
     ("DispatchNodeInputRecord", WORK_GRAPHS),

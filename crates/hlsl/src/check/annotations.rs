@@ -28,10 +28,14 @@ impl<'a> Checker<'a, '_> {
         let ty = self.with_dimensions(base.ty, declarator.dimensions, declarator.name.span);
         let attributes = self.attributes([attributes, declarator.attributes], subject);
         let mut declared = Declared { modifiers: base.modifiers, attributes, ..Declared::plain(declarator.name, ty) };
+        self.check_resource_attributes(attributes, ty);
         let mut placement = Placement::default();
         for annotation in declarator.annotations {
             match *annotation {
-                Annotation::Semantic(semantic) => declared.semantic = Some(semantic),
+                Annotation::Semantic(semantic) if subject == Subjects::LOCAL => {
+                    self.report(semantic.span, "a local variable has no semantic")
+                }
+                Annotation::Semantic(semantic) => _ = declared.semantic.get_or_insert(semantic),
                 // DXC binds by the first, whichever profile it names.
                 Annotation::Register(register) => {
                     self.check_register(register, *placement.register.get_or_insert(register), ty);

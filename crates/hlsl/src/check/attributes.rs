@@ -50,6 +50,29 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
+    /// Attributes that are for one kind of resource.
+    #[inline]
+    pub(super) fn check_resource_attributes(&mut self, attributes: Attributes, ty: Type) {
+        for attribute in attributes.0.iter().filter(|_| ty != Type::ERROR) {
+            let resource = self.program.types.resource(self.program.types.innermost(ty));
+
+            let (fits, what) = match attribute.kind {
+                AttributeKind::CounterBinding => (resource.is_some_and(Resource::has_counter), "has no counter"),
+                AttributeKind::ImageFormat => {
+                    (matches!(resource, Some(Resource::Image(image)) if image.has_format()), "has no format")
+                }
+                AttributeKind::CombinedImageSampler => (
+                    matches!(resource, Some(Resource::Image(_) | Resource::Sampler { .. })),
+                    "is not a texture or a sampler",
+                ),
+                _ => continue,
+            };
+            if !fits {
+                self.report(attribute.span, format!("{} {what}", self.show(ty)));
+            }
+        }
+    }
+
     pub(super) fn misplaced_built_in<T>(&mut self, kind: AttributeKind, span: Span) -> Option<T> {
         self.refuse(
             span,

@@ -22,6 +22,8 @@ pub struct Call<'a, 'x> {
 struct Rank {
     /// It was declared after the template that makes the call, so C++ would not see it.
     is_late: bool,
+    /// It is chosen only to say why the call is wrong.
+    writes_to_value: bool,
     cost: u64,
     has_other_constness: bool,
     is_template: bool,
@@ -86,6 +88,9 @@ impl<'a> Checker<'a, '_> {
             [] if matches!(self.kind(ty), TypeKind::RayQuery { .. }) => self.node(ExprKind::Construct(&[]), ty, span),
             [] if matches!(self.kind(ty), TypeKind::BufferPointer { .. }) => {
                 self.error(span, "a `vk::BufferPointer` is made from an address or another pointer")
+            }
+            [] if ty.numeric().is_some() => {
+                self.error(span, format!("{} needs a value to be made from", self.show(ty)))
             }
             [] => {
                 let zero = self.constant(Type::INT, 0, span);
@@ -174,11 +179,14 @@ impl<'a> Checker<'a, '_> {
         {
             return None;
         }
-        let mut cost = 0;
+        let (mut cost, mut writes_to_value) = (0, false);
         for (argument, &parameter) in call.arguments.iter().zip(parameters) {
             let declared = self.program[parameter].declared;
             cost += if declared.is_input() { self.cost(argument.ty, declared.ty)? } else { 0 };
-            cost += if declared.is_output() { self.cost_of_output(declared.ty, argument.ty)? } else { 0 };
+            if declared.is_output() {
+                cost += self.cost_of_output(declared.ty, argument.ty)?;
+                writes_to_value |= self.program.read_only_part(argument, self.options).is_some();
+            }
         }
         let caller =
             self.here.function.filter(|_| self.here.is_instance).and_then(|caller| self.source(caller).definition);
@@ -188,14 +196,30 @@ impl<'a> Checker<'a, '_> {
             && call.arguments.iter().all(|argument| argument.ty.numeric().is_some());
         let has_other_constness = call.object.is_some_and(|object| self.is_const(object) != declaration.is_const);
         let is_template = matches!(candidate, Candidate::Template(_));
-        Some((Rank { is_late, cost, has_other_constness, is_template, generality: std::cmp::Reverse(generality) }, id))
+        Some((
+            Rank {
+                is_late,
+                writes_to_value,
+                cost,
+                has_other_constness,
+                is_template,
+                generality: std::cmp::Reverse(generality),
+            },
+            id,
+        ))
     }
 
     /// A derived struct can be the output for its base.
     fn cost_of_output(&mut self, parameter: Type, argument: Type) -> Option<u64> {
         let is_part = self.program.path_to_base(argument, parameter).is_some()
             || matches!(self.kind(parameter), TypeKind::Array(_, None));
-        if is_part { self.cost(argument, parameter) } else { self.cost(parameter, argument) }
+        if is_part {
+            self.cost(argument, parameter)
+        } else if !self.converts(argument, parameter, false) {
+            None
+        } else {
+            self.cost(parameter, argument)
+        }
     }
 
     fn is_const(&self, object: Checked<'a>) -> bool {
@@ -251,6 +275,12 @@ impl<'a> Checker<'a, '_> {
     fn output_argument(&mut self, argument: Checked<'a>, callee: FunctionId, index: usize) -> Checked<'a> {
         let parameter = self.program[self.program[callee].parameters[index]].declared;
         let argument = self.as_base(argument, parameter.ty).unwrap_or(argument);
+        let is_shared = |root: VariableId| self.program[root].declared.modifiers.contains(Modifiers::GROUPSHARED);
+        if parameter.modifiers.contains(Modifiers::GROUPSHARED)
+            && !matches!(self.root_of(argument).kind, ExprKind::Variable(root) if is_shared(root) && argument.ty == parameter.ty)
+        {
+            self.report(argument.span, format!("this must be a `groupshared` {}", self.show(parameter.ty)));
+        }
         let is_resource = self.program.types.resource(self.program.types.innermost(argument.ty)).is_some();
         let may_be_read_only =
             parameter.attributes.has(AttributeKind::Reference) || (is_resource && parameter.is_input());

@@ -179,7 +179,7 @@ impl<'a> Checker<'a, '_> {
         };
         match () {
             () if !is_whole(from) || !is_whole(to) => false,
-            () if is_explicit && source.leaves == 1 && source.is_numeric() => true,
+            () if is_explicit && source.leaves == 1 && source.is_numeric() => !target.has_resources,
             () if source.leaves < target.leaves || source.leaves > limits::FLATTENED_ELEMENTS => false,
             () if is_explicit && source.is_numeric() && target.is_numeric() => true,
             () if !is_explicit

@@ -95,6 +95,14 @@ impl<'a> Checker<'a, '_> {
         self.within(Context { buffer: Some(id), ..self.here }, |checker| checker.declarations(buffer.members));
         // Resources that are declared inside a buffer take their bindings before it does.
         let members = self.program[id].members.clone();
+        // In DXC, the members of a buffer in a namespace are global names too.
+        if self.here.scope != ScopeId::GLOBAL {
+            let lender = self.scopes.add(ScopeId::GLOBAL, ScopeKind::Other, None);
+            self.scopes[ScopeId::GLOBAL].borrowed.push(lender);
+            members.iter().for_each(|&member| {
+                self.scopes.bind(lender, self.program[member].declared.name.symbol, Entity::Variable(member))
+            });
+        }
         self.program.globals.extend(members);
     }
 
@@ -108,6 +116,9 @@ impl<'a> Checker<'a, '_> {
             }
             _ => Some(self.specified(specifiers)),
         };
+        if let (Some(base), ScopeKind::Struct(owner), []) = (base, self.scopes[self.here.scope].kind, declarators) {
+            self.anonymous_field(owner, base.ty, specifiers.span);
+        }
         for declarator in *declarators {
             match (base, self.scopes[self.here.scope].kind) {
                 (Some(base), _) if specifiers.modifiers.contains(Modifiers::TYPEDEF) => {

@@ -111,6 +111,11 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn value_named_by(&mut self, entity: Entity<'a>, name: Name) -> Checked<'a> {
         let span = name.span;
         match entity {
+            Entity::Variable(id)
+                if id < self.here.first_local && self.here.is_evaluated && self.is_foreign_local(id) =>
+            {
+                self.error(span, format!("{} belongs to another function", self.quote(name.symbol)))
+            }
             Entity::Variable(id) => {
                 if !self.waiting_initializers.is_empty() {
                     self.settle_variable(id, span);
@@ -129,11 +134,20 @@ impl<'a> Checker<'a, '_> {
                 let ty = self.intern(TypeKind::Heap { of_samplers });
                 self.node(ExprKind::Heap, ty, span)
             }
+            Entity::Ambiguous => {
+                self.error(span, format!("{} is in two namespaces that are in use; say which", self.quote(name.symbol)))
+            }
             Entity::Functions(_) => {
                 self.error(span, format!("{} is a function, so it must be called", self.quote(name.symbol)))
             }
             _ => self.error(span, format!("{} is not a value", self.quote(name.symbol))),
         }
+    }
+
+    fn is_foreign_local(&self, id: VariableId) -> bool {
+        let Variable { storage, ref value, .. } = self.program[id];
+        let is_own = || self.here.function.is_some_and(|function| self.program[function].parameters.contains(&id));
+        (storage == Storage::Local && value.is_none()) || (storage == Storage::Parameter && !is_own())
     }
 
     fn size_of(&mut self, operand: TemplateArgument<'a>, span: Span) -> Checked<'a> {

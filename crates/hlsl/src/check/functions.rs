@@ -58,6 +58,14 @@ impl<'a> Checker<'a, '_> {
                     .report(name.span, format!("no {} is declared with these parameters", self.quote(name.symbol)));
             }
             None => {
+                let mut from_default =
+                    written.parameters.iter().skip_while(|parameter| parameter.declarator.initializer.is_none());
+                if let Some(later) = from_default.find(|parameter| parameter.declarator.initializer.is_none()) {
+                    self.report(
+                        later.declarator.name.span,
+                        "this parameter needs a default, as an earlier one has one",
+                    );
+                }
                 let id = self.add_function(written, scope, &signature);
                 self.scopes.overloads(overloads).candidates.push(Candidate::Function(id));
                 if written.body.is_some() {
@@ -99,7 +107,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     pub(super) fn has_parameters(&self, id: FunctionId, signature: &Signature) -> bool {
-        let essence = |declared: &Declared| (declared.ty, declared.is_output());
+        let essence = |declared: &Declared| (declared.ty, declared.is_input(), declared.is_output());
         let known = self.program[id].parameters.iter().map(|&parameter| essence(&self.program[parameter].declared));
         known.eq(signature.parameters.iter().map(essence))
     }
@@ -241,7 +249,9 @@ impl<'a> Checker<'a, '_> {
             self.program[id].declared.ty = self.require_complete(declared.ty, declared.name.span);
         }
         self.program[id].writes_object = false;
-        let inside = Context { function: Some(id), is_instance: self.here.is_instance, ..Context::at(scope) };
+        let first_local = VariableId(self.here.function.map_or(0, |_| self.program.variables.len() as u32));
+        let inside =
+            Context { function: Some(id), first_local, is_instance: self.here.is_instance, ..Context::at(scope) };
         let statements = self.within(inside, |checker| {
             for &parameter in parameters {
                 let Declared { name, ty, .. } = checker.program[parameter].declared;

@@ -21,11 +21,23 @@ impl<'a> Checker<'a, '_> {
         if !(required..=parameters.len()).contains(&call.arguments.len()) {
             return self.no_overload(call);
         }
+        let (minor, is_float) =
+            (self.options.profile.model.minor, image.texel.component().is_some_and(Scalar::is_float));
+        if let ImageMethod::Sample { compares, .. } = method
+            && !is_float
+            && (compares || minor < 7)
+        {
+            let advice = if compares { "" } else { " before shader model 6.7" };
+            return self.refuse(call.name.span, format!("{} cannot be sampled so{advice}", self.show(object.ty)));
+        }
         let mut arguments = SmallVec::<[_; 8]>::new();
         for (&argument, (role, mut ty)) in call.arguments.iter().zip(parameters) {
             if role == Role::Sampler {
                 let suits_either = matches!(method, ImageMethod::QueryLevel { .. })
                     && self.program.types.resource(argument.ty) == Some(Resource::Sampler { compares: true });
+                if suits_either && minor < 8 {
+                    return self.refuse(call.name.span, "a comparison sampler needs shader model 6.8 here");
+                }
                 ty = self.intern(TypeKind::Resource(Resource::Sampler { compares: method.compares() || suits_either }));
             }
             let fits = match argument.ty.numeric() {

@@ -75,9 +75,7 @@ impl<'a> Checker<'a, '_> {
                 }
             });
         }
-        if let Some(query) = call.object.filter(|object| matches!(self.kind(object.ty), TypeKind::RayQuery { .. })) {
-            self.note_write(query);
-        }
+
         if let (Action::Stage(StageAction::DispatchMesh), Some(ExprKind::Variable(payload))) =
             (row.action, passed.last().map(|last| last.kind))
         {

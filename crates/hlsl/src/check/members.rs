@@ -50,7 +50,9 @@ impl<'a> Checker<'a, '_> {
                 None => self.poison(name.span),
             },
             _ => match self.program.types.sequence(whole.ty) {
-                Some((_, Some(length))) if &self.names[name.symbol] == "Length" => {
+                Some((_, Some(length)))
+                    if &self.names[name.symbol] == "Length" && !self.is_at_least(LanguageVersion::V2017) =>
+                {
                     self.constant(Type::UINT, length.into(), name.span)
                 }
                 _ => self.error(
@@ -148,6 +150,9 @@ impl<'a> Checker<'a, '_> {
                     }),
                 )
             }
+            Some(_) if self.program.types.resource(whole.ty).is_none() => {
+                return self.error(index.span, format!("an index is a scalar, not {}", self.show(index.ty)));
+            }
             _ => self.convert(index, Type::UINT),
         };
         if let (ExprKind::Constant(at), Some(length)) = (index.kind, length)
@@ -166,8 +171,10 @@ fn swizzle(letters: &str, shape: Shape) -> Option<Swizzle> {
         Shape::Matrix(rows, columns) => (letters.strip_prefix('_')?.split('_'))
             .map(|element| {
                 let (row, column) = match *element.as_bytes() {
-                    [b'm', row, column] => (row.checked_sub(b'0')?, column.checked_sub(b'0')?),
-                    [row, column] => (row.checked_sub(b'1')?, column.checked_sub(b'1')?),
+                    [b'm', row, column] if letters.starts_with("_m") => {
+                        (row.checked_sub(b'0')?, column.checked_sub(b'0')?)
+                    }
+                    [row, column] if !letters.starts_with("_m") => (row.checked_sub(b'1')?, column.checked_sub(b'1')?),
                     _ => return None,
                 };
                 (row < rows && column < columns).then(|| row * columns + column)

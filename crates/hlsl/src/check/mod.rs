@@ -86,6 +86,8 @@ struct Checker<'a, 'c> {
 struct Context {
     scope: ScopeId,
     function: Option<FunctionId>,
+    /// In a method of a local struct: variables from before this one are not its own.
+    first_local: VariableId,
     buffer: Option<BufferId>,
     open_structs: u32,
     is_instance: bool,
@@ -104,6 +106,7 @@ impl Context {
         Context {
             scope,
             function: None,
+            first_local: VariableId(0),
             buffer: None,
             open_structs: 0,
             is_instance: false,

@@ -26,7 +26,8 @@ const PLACES: [(Modifiers, &str, Subjects); 12] = [
 ];
 
 #[rustfmt::skip]
-const CONFLICTS: [(Modifiers, Modifiers, &str); 8] = [
+const CONFLICTS: [(Modifiers, Modifiers, &str); 9] = [
+    (Modifiers::ROW_MAJOR, Modifiers::COLUMN_MAJOR, "a matrix cannot be both `row_major` and `column_major`"),
     (Modifiers::STATIC, Modifiers::UNIFORM.union(Modifiers::SHARED), "a `static` variable cannot be `uniform` or `shared`"),
     (Modifiers::STATIC, Modifiers::EXTERN.union(Modifiers::EXPORT), "what is `static` cannot be `extern` or `export`"),
     (Modifiers::GROUPSHARED, Modifiers::EXTERN, "a `groupshared` variable cannot be `extern`"),

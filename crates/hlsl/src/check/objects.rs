@@ -75,6 +75,9 @@ impl<'a> Checker<'a, '_> {
         let Some((scalar, Shape::Scalar)) = self.program.types.arithmetic(element) else {
             return self.refuse(span, format!("vectors and matrices hold scalars, not {}", self.show(element)));
         };
+        if object == Object::Vector && self.options.profile.model.minor >= 9 && self.number_or(arguments, 1, 4)? > 4 {
+            return self.refuse(span, "vectors of more than 4 components are not supported");
+        }
         let first = self.bounded(arguments, 1, 4, span)?;
         let shape = if object == Object::Vector {
             Shape::Vector(first)
@@ -109,7 +112,10 @@ impl<'a> Checker<'a, '_> {
             Some(&argument) => self.element_argument(argument, span)?,
             None => Type::vector(Scalar::Float, 4).into(),
         };
-        let ty = element.ty;
+        let ty = match (self.kind(element.ty), resource) {
+            (TypeKind::Enum(_, scalar), Resource::Image(_)) => Type::scalar(scalar),
+            _ => element.ty,
+        };
         Some(match resource {
             Resource::Image(image) => match ty.numeric() {
                 Some((scalar, _))
@@ -200,7 +206,11 @@ fn arity(object: Object) -> (usize, usize) {
     match object {
         Object::Vector => (0, 2),
         Object::Matrix => (0, 3),
-        Object::Kind(TypeKind::Resource(Resource::Image(image))) => (0, 1 + usize::from(image.is_multisampled)),
+        Object::Kind(TypeKind::Resource(Resource::Image(image))) => {
+            let has_default =
+                image.dimension == Dimension::Subpass || (image.access == Access::Read && !image.is_multisampled);
+            (usize::from(!has_default && !image.is_combined), 1 + usize::from(image.is_multisampled))
+        }
         Object::Kind(
             TypeKind::Resource(Resource::Structured { .. } | Resource::Constants { .. }) | TypeKind::Stream { .. },
         ) => (1, 1),

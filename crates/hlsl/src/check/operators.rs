@@ -142,6 +142,10 @@ impl<'a> Checker<'a, '_> {
         right: Type,
         span: Span,
     ) -> Option<Type> {
+        let is_scoped = |ty| matches!(self.kind(ty), TypeKind::Enum(id, _) if self.program[id].is_scoped);
+        if left != right && (is_scoped(left) || is_scoped(right)) {
+            return None;
+        }
         let ((left, left_shape), (right, right_shape)) =
             (self.program.types.arithmetic(left)?, self.program.types.arithmetic(right)?);
         let scalar = match left {
@@ -228,6 +232,10 @@ impl<'a> Checker<'a, '_> {
             );
         }
         let ty = match (self.program.types.arithmetic(then.ty), self.program.types.arithmetic(otherwise.ty)) {
+            _ if matches!(self.kind(then.ty), TypeKind::Struct(_) | TypeKind::Array(..) | TypeKind::Void) => {
+                return self
+                    .error(span, format!("`?:` cannot choose a value of type {}; use `if`", self.show(then.ty)));
+            }
             _ if then.ty == otherwise.ty && choice.count() == 1 => Some(then.ty),
             (Some((first, first_shape)), Some((second, second_shape))) => {
                 let shape = first_shape.common(second_shape);
@@ -245,7 +253,7 @@ impl<'a> Checker<'a, '_> {
         };
         let condition = self.convert(condition, if choice.count() > 1 { ty.with(Scalar::Bool) } else { Type::BOOL });
         let (then, otherwise) = (self.operand(then, ty), self.operand(otherwise, ty));
-        let kind = if is_lazy || ty == Type::VOID { ExprKind::Conditional } else { ExprKind::Select };
+        let kind = if is_lazy { ExprKind::Conditional } else { ExprKind::Select };
         self.folded(kind(condition, then, otherwise), ty, span)
     }
 

@@ -39,7 +39,11 @@ pub enum Entity<'a> {
     Namespace(ScopeId),
     Template(TemplateId),
     Object(Object),
-    Heap { of_samplers: bool },
+    Heap {
+        of_samplers: bool,
+    },
+    /// Two namespaces that a `using` opened each have a variable of this name.
+    Ambiguous,
 }
 
 impl Entity<'_> {
@@ -295,7 +299,9 @@ impl<'a> Checker<'a, '_> {
                 Object::Struct(fields) => Entity::of_type(self.built_in_struct(name, fields)),
                 _ => Entity::Object(object),
             }
-        } else if let Some(&(_, of_samplers)) = builtins::HEAPS.iter().find(|row| row.0 == text) {
+        } else if let Some(&(_, of_samplers)) =
+            builtins::HEAPS.iter().find(|row| row.0 == text && self.options.profile.model.minor >= 6)
+        {
             Entity::Heap { of_samplers }
         } else {
             Entity::Constant(Type::UINT, builtins::CONSTANTS.iter().find(|row| row.0 == text)?.1.into())
@@ -318,6 +324,11 @@ impl<'a> Checker<'a, '_> {
             let here = if next == 0 { None } else { self.find_own(borrower, name, wanted) };
             found = match (found, here) {
                 (Some(Entity::Functions(first)), Some(Entity::Functions(second))) => Some(self.merged(first, second)),
+                (Some(Entity::Variable(first)), Some(Entity::Variable(second)))
+                    if first != second && self.scopes[borrower].kind == ScopeKind::Namespace =>
+                {
+                    Some(Entity::Ambiguous)
+                }
                 _ => found.or(here),
             };
             if found.is_some() && matches!(self.scopes[scope].kind, ScopeKind::Struct(_)) {
@@ -421,6 +432,7 @@ impl<'a> Checker<'a, '_> {
         let typed = &self.names[name.symbol];
         let text = match (within.map(|scope| self.scopes[scope].prefix.trim_end_matches(':')), wanted) {
             _ if builtins::numeric_type(typed).is_some() => format!("`{typed}` needs `-enable-16bit-types`"),
+            _ if builtins::HEAPS.iter().any(|heap| heap.0 == typed) => format!("`{typed}` needs shader model 6.6"),
             (Some(""), _) | (None, Wanted::Anything) => format!("`{typed}` is not declared"),
             (Some(owner), _) => format!("`{owner}` has no member named `{typed}`"),
             (None, Wanted::Type) => format!("`{typed}` is not the name of a type"),

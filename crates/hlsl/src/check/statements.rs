@@ -42,6 +42,11 @@ impl<'a> Checker<'a, '_> {
             _ => Subjects::empty(),
         };
         let attributes = self.attributes([attributes, &[]], subject);
+        if let [.., first, last] = attributes.0
+            && first.kind != last.kind
+        {
+            self.report(last.span, "this attribute contradicts the one before it");
+        }
         let kind = match written.kind {
             Written::Declaration(declaration) => return self.declaration(declaration),
             Written::Block(inner) => {
@@ -168,18 +173,28 @@ impl<'a> Checker<'a, '_> {
         };
         let selector = self.cast(selector, ty);
         let is_label = |statement: &syntax::Stmt| matches!(statement.kind, Written::Case(_));
-        let (mut cases, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut cases, mut seen, mut initialized) = (Vec::new(), FxHashSet::default(), None);
         let inside = Context { scope: self.open_block(), can_break: true, ..self.here };
         self.within(inside, |checker| {
             for group in body.chunk_by(|earlier, later| is_label(earlier) || !is_label(later)) {
                 let (labels, statements) =
                     group.split_at(group.iter().take_while(|statement| is_label(statement)).count());
+                if let Some((label, skipped)) = labels.first().zip(initialized) {
+                    let text = "this label jumps past a variable's initializer; put the earlier case in braces";
+                    checker.diagnostics.error(label.span, text).note(skipped, "the variable is here");
+                }
                 let values: SmallVec<[_; 4]> =
                     labels.iter().filter_map(|label| checker.label(label, ty, &mut seen)).collect();
                 let body = checker.collect(|checker| {
                     for statement in statements {
                         let before = checker.statements.len();
                         checker.statement(statement);
+                        if let Written::Declaration(Declaration::Variables(variables)) = statement.kind
+                            && !variables.specifiers.modifiers.contains(Modifiers::STATIC)
+                            && variables.declarators.iter().any(|declarator| declarator.initializer.is_some())
+                        {
+                            initialized = Some(statement.span);
+                        }
                         if !matches!(statement.kind, Written::Block(_)) {
                             checker.keep_in_memory(before);
                         }

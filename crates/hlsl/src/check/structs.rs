@@ -13,13 +13,15 @@ pub struct StructSource {
     pub template: Option<TemplateId>,
     /// Its definition has been begun.
     pub is_started: bool,
+    /// The last field was a bit-field of width 0, so the next starts a word.
+    has_closed_word: bool,
 }
 
 impl<'a> Checker<'a, '_> {
     pub(super) fn add_struct(&mut self, name: Name, parent: ScopeId) -> (StructId, Type) {
         let id = self.program.add_struct(Struct { name, prefix: self.scopes[parent].prefix, ..Struct::default() });
         let scope = self.open_named(parent, ScopeKind::Struct(id), name.symbol);
-        self.struct_sources.push(StructSource { scope, template: None, is_started: false });
+        self.struct_sources.push(StructSource { scope, template: None, is_started: false, has_closed_word: false });
         (id, self.intern(TypeKind::Struct(id)))
     }
 
@@ -123,6 +125,9 @@ impl<'a> Checker<'a, '_> {
             TypeKind::String => self.error(span, "a struct cannot hold a string").ty,
             _ => self.require_complete(declared.ty, span),
         };
+        if self.program[owner].is_interface {
+            self.report(span, "an interface has only methods");
+        }
         if let Some(initializer) = declarator.initializer {
             self.error(initializer.span, "a field cannot have a default value");
         }
@@ -137,6 +142,16 @@ impl<'a> Checker<'a, '_> {
         });
         let width = width.and_then(|width| self.bit_width(declared.ty, width, span));
         self.add_field(owner, declared, false, width);
+    }
+
+    /// The fields of a struct with no name and no declarator are reached as those of a base are.
+    pub(super) fn anonymous_field(&mut self, owner: StructId, ty: Type, span: Span) {
+        let Some(inner) = self.program.types.structure(ty).filter(|&id| self.program[id].name.symbol == word::EMPTY)
+        else {
+            return;
+        };
+        self.scopes[self.here.scope].borrowed.push(self.struct_sources[inner.0 as usize].scope);
+        self.add_field(owner, Declared::plain(Name { symbol: word::EMPTY, span }, ty), true, None);
     }
 
     /// `uint mode : MODE_BITS` is a bit-field if the name is a constant's, and otherwise has a semantic.
@@ -161,13 +176,19 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn add_field(&mut self, owner: StructId, declared: Declared<'a>, is_base: bool, width: Option<u8>) {
+        let has_closed_word =
+            std::mem::replace(&mut self.struct_sources[owner.0 as usize].has_closed_word, width == Some(0));
+        if width == Some(0) {
+            return;
+        }
         let capacity = self.program.types.arithmetic(declared.ty).map_or(0, |(scalar, _)| scalar.width() as u8);
         let contents = self.program.contents(declared.ty);
         let fields = &self.program[owner].fields;
-        let shared = fields.last().filter(|last| last.declared.ty == declared.ty).and_then(|last| {
-            let used = last.bits.map(|bits| bits.offset + bits.width)?;
-            (used + width? <= capacity).then_some((last.slot, used))
-        });
+        let shared =
+            fields.last().filter(|last| last.declared.ty == declared.ty && !has_closed_word).and_then(|last| {
+                let used = last.bits.map(|bits| bits.offset + bits.width)?;
+                (used + width? <= capacity).then_some((last.slot, used))
+            });
         let (slot, offset) = shared.unwrap_or((fields.last().map_or(0, |last| last.slot + 1), 0));
         let (index, bits) = (fields.len() as u32, width.map(|width| Bits { offset, width }));
         self.program[owner].fields.push(Field { declared, is_base, slot, bits });

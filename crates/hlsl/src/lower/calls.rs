@@ -53,7 +53,7 @@ impl<'a> Lowerer<'_, 'a> {
                 Place::Descriptors(group) => {
                     group.is_whole_array() && !is_written && self.program.types.sequence(declared.ty).is_some()
                 }
-                Place::Memory(..) if self.program.contents(declared.ty).has_ray_queries => true,
+
                 Place::Memory(pointer, _)
                     if declared.is_output()
                         && (argument.ty == declared.ty
@@ -72,7 +72,9 @@ impl<'a> Lowerer<'_, 'a> {
             places.push(if is_direct {
                 place
             } else {
-                self.copy_of(place, argument.ty, ty, declared.is_input(), declared.is_output(), &mut copies)
+                // The callee's `out` ray query is still the caller's.
+                let is_input = declared.is_input() || self.program.contents(ty).has_ray_queries;
+                self.copy_of(place, argument.ty, ty, is_input, declared.is_output(), &mut copies)
             });
         }
         let result = self.call_with(id, &places);

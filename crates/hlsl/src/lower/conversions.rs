@@ -107,7 +107,7 @@ impl Lowerer<'_, '_> {
         self.op(op, to, &[value])
     }
 
-    /// One scalar in every leaf. Objects stay undefined.
+    /// One scalar in every leaf. Ray queries are new, and other objects undefined.
     fn spread(&mut self, scalar: Value, from: Type, to: Type) -> Value {
         if self.module.is_zero(scalar) && self.program.contents(to).is_numeric() {
             let ty = self.ir_type(to);
@@ -117,15 +117,15 @@ impl Lowerer<'_, '_> {
             return self.undefined(to);
         }
         if let Some((element, Some(length))) = self.program.types.sequence(to) {
-            let element = self.spread(scalar, from, element);
-            return self.construct(to, &vec![element; length as usize]);
+            let elements: Vec<_> = (0..length).map(|_| self.spread(scalar, from, element)).collect();
+            return self.construct(to, &elements);
         }
         match self.kind(to) {
             TypeKind::Struct(id) => self.build_struct(id, to, |lowerer, field| lowerer.spread(scalar, from, field)),
             TypeKind::Numeric(..) | TypeKind::Enum(..) | TypeKind::BufferPointer { .. } => {
                 self.convert(scalar, from, to)
             }
-            _ => self.undefined(to),
+            _ => self.new_queries(to),
         }
     }
 

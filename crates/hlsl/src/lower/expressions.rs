@@ -33,11 +33,7 @@ impl<'a> Lowerer<'_, 'a> {
         match expr.kind {
             ExprKind::Constant(bits) => self.scalar_constant(ty, bits),
             ExprKind::Error | ExprKind::String(_) | ExprKind::Heap => self.undefined(ty),
-            ExprKind::Index(&Expr { kind: ExprKind::Variable(id), .. }, _)
-                if self.program[id].declared.modifiers.intersects(Modifiers::MESH_OUTPUT) =>
-            {
-                self.fail(ty, "a mesh shader's outputs cannot be read")
-            }
+
             ExprKind::Variable(_)
             | ExprKind::This
             | ExprKind::Field(..)
@@ -57,9 +53,7 @@ impl<'a> Lowerer<'_, 'a> {
                 let second = self.operand(operator, right);
                 self.binary(operator, left.ty, first, second)
             }
-            ExprKind::Conditional(condition, then, otherwise)
-                if !is_cheap(then, 2) || !is_cheap(otherwise, 2) || ty == Type::VOID =>
-            {
+            ExprKind::Conditional(condition, then, otherwise) if !is_cheap(then, 2) || !is_cheap(otherwise, 2) => {
                 self.conditional(condition, then, otherwise)
             }
             ExprKind::Conditional(condition, then, otherwise) | ExprKind::Select(condition, then, otherwise) => {
@@ -79,6 +73,7 @@ impl<'a> Lowerer<'_, 'a> {
             }
             ExprKind::Assign(..) | ExprKind::Update { .. } => self.assignment(expr).1,
             ExprKind::Convert(operand) => self.value_as(operand, ty),
+            ExprKind::Construct([]) if self.program.contents(ty).has_ray_queries => self.new_queries(ty),
             ExprKind::Construct(parts) => self.constructor(ty, parts),
             ExprKind::Call(function, arguments) => self.call(function, arguments),
             ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic(intrinsic, arguments, ty),
@@ -103,12 +98,7 @@ impl<'a> Lowerer<'_, 'a> {
         }
         self.b().begin_if(condition, Hint::None);
         let first = self.value(then);
-        if then.ty == Type::VOID {
-            self.b().begin_else();
-            self.value(otherwise);
-            self.b().end_if();
-            return self.undefined(Type::VOID);
-        }
+
         self.b().begin_else_with(first);
         let second = self.value(otherwise);
         self.b().end_if_with(second)
@@ -160,10 +150,6 @@ impl<'a> Lowerer<'_, 'a> {
     /// The place that was written, and the expression's value.
     pub(super) fn assignment(&mut self, expr: &Expr<'a>) -> (Place, Value) {
         let (target, place, mut new, old) = match expr.kind {
-            ExprKind::Assign(target, value) if self.program.contents(target.ty).has_ray_queries => {
-                self.report(value.span, "a `RayQuery` cannot be copied in Vulkan");
-                return (self.place(target), self.undefined(target.ty));
-            }
             ExprKind::Assign(target, value) => {
                 let value = self.value(value);
                 (target, self.place(target), value, None)

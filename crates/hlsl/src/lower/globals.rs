@@ -64,7 +64,10 @@ impl<'a> Lowerer<'_, 'a> {
         let variable = &self.program[id];
         let Declared { ty, name, .. } = variable.declared;
         let is_copied_uniform = matches!(variable.storage, Storage::Member(_)) && variable.is_written;
+        let needs_queries = matches!(variable.storage, Storage::Static | Storage::LocalStatic)
+            && self.program.contents(ty).has_ray_queries;
         if is_copied_uniform
+            || needs_queries
             || (variable.storage == Storage::Static && variable.value.is_none() && variable.initializer.is_some())
         {
             self.entry.statics.insert(id);
@@ -163,8 +166,8 @@ impl<'a> Lowerer<'_, 'a> {
         self.function("initialize", &[], ir::Type::VOID, |lowerer| {
             let source = match (variable.storage, variable.initializer) {
                 (Storage::Member(buffer), _) => lowerer.buffer_member(buffer, id),
-                (_, Some(initializer)) => Place::Value(lowerer.value(initializer)),
-                _ => return,
+                (Storage::Static, Some(initializer)) => Place::Value(lowerer.value(initializer)),
+                _ => Place::Value(lowerer.new_queries(variable.declared.ty)),
             };
             let (value, place) = (lowerer.load(&source, variable.declared.ty), lowerer.variable(id));
             lowerer.store(&place, variable.declared.ty, value);

@@ -208,9 +208,8 @@ impl<'a> Lowerer<'_, 'a> {
                     matches!(resource, Resource::Image(_) | Resource::Sampler { .. } | Resource::AccelerationStructure);
                 if is_handle && !is_reference { self.b().load(pointer) } else { pointer }
             }
-            (Place::Memory(pointer, _), _) if is_reference || self.program.contents(argument.ty).has_ray_queries => {
-                pointer
-            }
+            (place, _) if matches!(self.kind(argument.ty), TypeKind::RayQuery { .. }) => self.load(&place, argument.ty),
+            (Place::Memory(pointer, _), _) if is_reference => pointer,
             _ if is_reference => self.at(argument.span, |lowerer| {
                 lowerer.fail(argument.ty, "a `vk::ext_reference` argument must be a variable")
             }),

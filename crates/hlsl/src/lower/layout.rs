@@ -63,6 +63,8 @@ pub struct Measure {
     pub size: u64,
     /// Between the elements of an array, or the rows or columns of a matrix.
     pub stride: u64,
+    /// Bit `n` is set if starting `n` bytes into a register would put a vector across the next one's start.
+    straddles: u16,
 }
 
 impl Lowerer<'_, '_> {
@@ -93,13 +95,26 @@ impl Lowerer<'_, '_> {
             let aligned = |length: u8| bytes * u64::from(length.next_power_of_two());
             let size = bytes * u64::from(shape.count());
             return match Self::stored_vectors(shape, layout).map(|(count, length)| (u64::from(count), length)) {
-                None if rule.is_tight() || rule == Rule::Registers => Measure { alignment: bytes, size, stride: 0 },
-                None => Measure { alignment: aligned(shape.count()), size, stride: 0 },
-                Some((count, _)) if rule.is_tight() => Measure { alignment: bytes, size, stride: size / count },
+                None if rule.is_tight() || rule == Rule::Registers => {
+                    Measure { alignment: bytes, size, stride: 0, straddles: 0 }
+                }
+                None => Measure {
+                    alignment: aligned(shape.count()),
+                    size,
+                    stride: 0,
+                    straddles: if shape.count() > 1 {
+                        u16::MAX << (REGISTER + 1).saturating_sub(size).max(1)
+                    } else {
+                        0
+                    },
+                },
+                Some((count, _)) if rule.is_tight() => {
+                    Measure { alignment: bytes, size, stride: size / count, straddles: 0 }
+                }
                 Some((count, length)) => {
                     let stride = rule.raise(aligned(length));
                     let last = if rule == Rule::Registers { bytes * u64::from(length) } else { stride };
-                    Measure { alignment: stride, size: stride * (count - 1) + last, stride }
+                    Measure { alignment: stride, size: stride * (count - 1) + last, stride, straddles: 0 }
                 }
             };
         }
@@ -118,7 +133,7 @@ impl Lowerer<'_, '_> {
                     self.report(self.span, format!("{} cannot be stored in a buffer", self.show(ty)));
                     (4, 4)
                 });
-                Measure { alignment, size, stride: 0 }
+                Measure { alignment, size, stride: 0, straddles: 0 }
             }
         }
     }
@@ -128,7 +143,9 @@ impl Lowerer<'_, '_> {
         let alignment = layout.rule.raise(element.alignment);
         let stride = element.size.max(1).next_multiple_of(alignment);
         let last = if layout.rule == Rule::Registers { element.size } else { stride };
-        Measure { alignment, size: stride * u64::from(length - 1) + last, stride }
+        let starts = (0..u64::from(length).min(REGISTER)).map(|index| index * stride);
+        let straddles = starts.fold(0, |all, start| all | element.straddles.rotate_right(start as u32));
+        Measure { alignment, size: stride * u64::from(length - 1) + last, stride, straddles }
     }
 
     /// The offset of each member, and the measure of the whole.
@@ -137,10 +154,11 @@ impl Lowerer<'_, '_> {
         // Members with a place of their own go first, in the order of their places.
         let mut order: Vec<usize> = (0..members.len()).collect();
         order.sort_by_key(|&index| register_offset(&members[index]).map_or(u64::MAX, |(offset, _)| offset));
-        let (mut end, mut widest, mut previous) = (0, 1, None);
+        let (mut end, mut widest, mut previous, mut straddles) = (0, 1, None, 0);
         for index in order {
             let member = &members[index];
-            let Measure { alignment, size, .. } = self.measure(member.ty, self.member_layout(rule, member));
+            let Measure { alignment, size, straddles: own, .. } =
+                self.measure(member.ty, self.member_layout(rule, member));
             offsets[index] = match (member.attributes.integer(AttributeKind::Offset), register_offset(member)) {
                 (Some(offset), _) => offset.into(),
                 (_, Some((offset, span))) => {
@@ -158,6 +176,7 @@ impl Lowerer<'_, '_> {
                 }
                 _ => self.next_offset(member.ty, rule, end, alignment, size),
             };
+            straddles |= own.rotate_right(offsets[index] as u32);
             (end, widest) = (offsets[index] + size, widest.max(alignment));
         }
         if end > u32::MAX.into() {
@@ -165,7 +184,20 @@ impl Lowerer<'_, '_> {
         }
         let alignment = rule.raise(widest);
         let size = if rule == Rule::Registers { end } else { end.next_multiple_of(alignment) };
-        (offsets, Measure { alignment, size, stride: 0 })
+        (offsets, Measure { alignment, size, stride: 0, straddles })
+    }
+
+    /// The default rules place a struct's vectors as if it started a register, which one inside another may not.
+    pub(super) fn check_straddling(&mut self, ty: Type, layout: Layout) {
+        if layout.rule == Rule::Relaxed430 && self.measure(ty, layout).straddles & 1 != 0 {
+            let name = self.show(ty);
+            let text = || {
+                format!(
+                    "a vector in {name} lies across a 16-byte boundary, which Vulkan forbids; reorder the fields, or pass `-fvk-use-gl-layout` or `-fvk-use-scalar-layout`"
+                )
+            };
+            self.diagnostics.warn(crate::warnings::STRADDLE, self.span, text);
+        }
     }
 
     fn next_offset(&self, ty: Type, rule: Rule, end: u64, alignment: u64, size: u64) -> u64 {

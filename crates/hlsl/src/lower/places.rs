@@ -186,6 +186,9 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn load(&mut self, place: &Place, ty: Type) -> Value {
         match *place {
             _ if self.is_oversized(ty) => self.undefined(ty),
+            _ if self.entry.stage == spirefly_target::Stage::Mesh && self.is_mesh_output(place) => {
+                self.fail(ty, "a mesh shader's outputs cannot be read")
+            }
             Place::Value(value) => value,
             Place::Memory(pointer, layout) => {
                 let stored = self.b().load(pointer);

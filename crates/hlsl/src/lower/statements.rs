@@ -92,19 +92,9 @@ impl<'a> Lowerer<'_, 'a> {
         if variable.value.is_some() || variable.declared.ty == Type::STRING {
             return;
         }
-        let initializer =
-            variable.initializer.filter(|initializer| !matches!(initializer.kind, ExprKind::Construct([])));
-        // A ray query is a handle, so a copy is another name for the same query.
-        if let Some(original) =
-            initializer.filter(|_| matches!(self.kind(variable.declared.ty), TypeKind::RayQuery { .. }))
-        {
-            self.places[id.0 as usize] = Some(self.place(original));
-            return;
-        }
+        let (ty, initializer) = (variable.declared.ty, variable.initializer);
         let value = initializer.map(|initializer| self.value(initializer));
-        if value.is_some() && self.program.contents(variable.declared.ty).has_ray_queries {
-            self.report(self.span, "a `RayQuery` cannot be copied in Vulkan");
-        }
+        let value = value.or_else(|| self.program.contents(ty).has_ray_queries.then(|| self.new_queries(ty)));
         self.bind(id, value);
     }
 

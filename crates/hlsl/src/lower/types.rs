@@ -1,7 +1,7 @@
 //! HLSL's types as the IR's.
 //!
 //! A matrix's rows are SPIR-V's columns. One that is not of floats is an array of vectors, and one with a single row
-//! or column is a vector. A resource is a pointer to its variable.
+//! or column is a vector. A resource or a ray query is a pointer to its variable.
 
 use spirv::{Decoration as Kind, ImageFormat};
 
@@ -54,7 +54,10 @@ impl<'a> Lowerer<'_, 'a> {
                 let counter = self.module.types.pointer(class, counter);
                 self.tuple(&[pointer, counter])
             }
-            TypeKind::RayQuery { .. } => self.module.types.intern(ir::TypeKind::RayQuery),
+            TypeKind::RayQuery { .. } => {
+                let query = self.module.types.intern(ir::TypeKind::RayQuery);
+                self.module.types.pointer(StorageClass::Function, query)
+            }
             TypeKind::BufferPointer { pointee, .. } => {
                 let block = self.pointer_block(pointee);
                 self.module.types.pointer(StorageClass::PhysicalStorageBuffer, block)
@@ -122,7 +125,11 @@ impl<'a> Lowerer<'_, 'a> {
                 decorations.push(Kind::RelaxedPrecision.into());
             }
             if member.semantic.is_none() {
-                decorations.extend(self.inline_decorations(member.attributes));
+                // SPIR-V has these for variables alone.
+                let is_for_members = |decoration: &Decoration| {
+                    !decoration.is(Kind::AliasedPointer) && !decoration.is(Kind::RestrictPointer)
+                };
+                decorations.extend(self.inline_decorations(member.attributes).into_iter().filter(is_for_members));
             }
             let name = Some(self.text(member.name.symbol))
                 .filter(|name| !name.is_empty())

@@ -48,6 +48,9 @@ impl std::fmt::Display for FileError {
 impl std::error::Error for FileError {}
 
 const BUILT_IN_HEADERS: &[(&str, &str)] = &[
+    ("/enable_if", include_str!("../../include/enable_if")),
+    ("/type_traits", include_str!("../../include/type_traits")),
+    ("/vector_utils", include_str!("../../include/vector_utils")),
     ("/vk/spirv.h", include_str!("../../include/vk/spirv.h")),
     ("/vk/opcode_selector.h", include_str!("../../include/vk/opcode_selector.h")),
     ("/vk/khr/cooperative_matrix.h", include_str!("../../include/vk/khr/cooperative_matrix.h")),

@@ -133,7 +133,7 @@ pub struct Struct<'a> {
     pub prefix: &'a str,
     pub template_arguments: &'a [TemplateValue],
     pub attributes: Attributes<'a>,
-    /// Its bases come first, as fields with no name.
+    /// Its bases and anonymous structs are fields with no name.
     pub fields: Vec<Field<'a>>,
     pub is_interface: bool,
     pub is_complete: bool,
@@ -322,9 +322,9 @@ impl Program<'_> {
         if derived == base {
             return Some(Vec::new());
         }
-        let bases = self[self.types.structure(derived)?].fields.iter().take_while(|field| field.is_base);
-        bases
-            .zip(0..)
+        let fields = self[self.types.structure(derived)?].fields.iter().zip(0..);
+        fields
+            .filter(|(field, _)| field.is_base)
             .find_map(|(field, index)| Some([vec![index], self.path_to_base(field.declared.ty, base)?].concat()))
     }
 

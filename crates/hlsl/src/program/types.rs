@@ -167,6 +167,10 @@ impl Image {
         self.coordinates() - u8::from(self.dimension == Dimension::Cube)
     }
 
+    pub fn has_format(self) -> bool {
+        self.access != Access::Read || self.dimension == Dimension::Buffer
+    }
+
     pub fn has_levels(self) -> bool {
         self.access == Access::Read
             && !self.is_multisampled

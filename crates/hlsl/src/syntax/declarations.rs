@@ -284,10 +284,15 @@ impl<'a> Parser<'a, '_> {
             let text = &self.names[name.symbol];
             if let Some(space) = text.strip_prefix("space").and_then(|number| number.parse().ok()) {
                 register.space = Some(space);
-            } else if let Some(number) = text.get(1..).and_then(|number| number.parse::<u32>().ok()) {
+            } else if let Some(number) =
+                text.get(1..).and_then(|number| if number.is_empty() { Some(0) } else { number.parse().ok() })
+            {
                 let letter = text.as_bytes()[0].to_ascii_lowercase();
-                let offset = if self.eat(TokenKind::OpenBracket) { self.register_offset()? } else { 0 };
-                register.slot = Some((letter, number.saturating_add(offset)));
+                // DXC ignores an offset, as in `t3[2]`.
+                if self.is(TokenKind::OpenBracket) {
+                    self.skip_group(TokenKind::OpenBracket, TokenKind::CloseBracket)?;
+                }
+                register.slot = Some((letter, number));
             } else if self.is(TokenKind::Comma) && register.slot.is_none() {
                 register.profile = Some(name.symbol);
             } else {
@@ -299,12 +304,6 @@ impl<'a> Parser<'a, '_> {
                 return self.expect(TokenKind::CloseParen).map(|()| register);
             }
         }
-    }
-
-    fn register_offset(&mut self) -> Parsed<u32> {
-        let offset = self.token.spelling(self.names).parse().map_err(|_| self.expected("a number"))?;
-        self.advance();
-        self.expect(TokenKind::CloseBracket).map(|()| offset)
     }
 
     fn pack_offset(&mut self) -> Parsed<Annotation<'a>> {

@@ -129,6 +129,9 @@ impl<'a> Parser<'a, '_> {
         let mut has_sign = false;
         loop {
             if let Some(modifier) = self.modifier() {
+                if modifiers.intersects(modifier & (Modifiers::IN | Modifiers::OUT)) {
+                    return Err(self.fail(self.token.span, || "the parameter already has this direction".into()));
+                }
                 has_sign |= matches!(self.advance().symbol, word::SIGNED | word::UNSIGNED);
                 modifiers |= modifier;
             } else if self.is(TokenKind::OpenBracket) {

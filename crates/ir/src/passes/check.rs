@@ -21,6 +21,8 @@ pub(super) enum Fault {
     NoDerivatives,
     #[error("an atomic operation needs a buffer, a texture or `groupshared` memory, not a local or static variable")]
     LocalAtomic,
+    #[error("only compute, mesh and amplification shaders have `groupshared` memory")]
+    NoGroup,
     #[error("this resource is used before anything is assigned to it")]
     UnassignedResource,
     #[error("cannot tell which resource this is: SPIR-V cannot keep resources in memory or pass them between modules")]
@@ -110,6 +112,12 @@ fn is_unassigned(module: &Module, function: &Function, at: usize) -> bool {
 /// Faults in the code as it will be written.
 pub(super) fn late_faults(module: &Module, function: &Function) -> Vec<(Span, Fault)> {
     let types = &module.types;
+    let is_grouped = |entry: &crate::EntryPoint| {
+        use ExecutionModel::*;
+        matches!(entry.model, GLCompute | MeshEXT | TaskEXT | MeshNV | TaskNV)
+    };
+    let has_groups =
+        function.export.is_some() || module.entry_points.is_empty() || module.entry_points.iter().any(is_grouped);
     let fault = |at: usize| {
         let inst = &function.insts[at];
         let type_of = |index: usize| function.type_of(module, function.arg(at, index));
@@ -122,6 +130,12 @@ pub(super) fn late_faults(module: &Module, function: &Function) -> Vec<(Span, Fa
             Op::Core(Core::Store) if types.holds_pointer(type_of(1)) => Some(Fault::UnknownResource),
             Op::Return if types.holds_pointer(function.result) => Some(Fault::UnknownResource),
             Op::Core(Core::SampledImage) if types.image(type_of(1)).is_some() => Some(Fault::BorrowedSampler),
+            op if !has_groups
+                && (op.is_atomic() || matches!(op, Op::Core(Core::Load | Core::Store)))
+                && matches!(types.as_pointer(type_of(0)), Some((StorageClass::Workgroup, _))) =>
+            {
+                Some(Fault::NoGroup)
+            }
             op if op.is_atomic() => {
                 let class = types.as_pointer(type_of(0))?.0;
                 matches!(class, StorageClass::Function | StorageClass::Private).then_some(Fault::LocalAtomic)

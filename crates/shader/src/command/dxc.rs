@@ -52,6 +52,7 @@ const FLAGS: Flags = &[
     ("WX", Switch(|r| r.invocation.options.warnings_are_errors = true)),
     ("no-warnings w", Switch(|r| r.invocation.options.ignore_warnings = true)),
     ("W", Joined(Reading::warning)),
+    ("Vd", Switch(|r| _ = r.warning("no-straddle"))),
     ("fdiagnostics-format=", Joined(Reading::message_format)),
     ("fcolor-diagnostics fdiagnostics-color fdiagnostics-color=", Joined(Reading::colour)),
     ("fno-color-diagnostics fno-diagnostics-color", Switch(|r| r.invocation.coloured = Some(false))),
@@ -93,18 +94,21 @@ const FLAGS: Flags = &[
     ("pack-optimized pack_optimized", Switch(|r| r.source().pack_locations = true)),
 
     // What these ask for always happens.
-    ("fspv-reduce-load-size fspv-fix-func-call-arguments fspv-use-emulated-heap Vd nologo Qunused-arguments", IGNORED),
+    ("fspv-reduce-load-size fspv-fix-func-call-arguments fspv-use-emulated-heap nologo Qunused-arguments", IGNORED),
     ("fdiagnostics-show-option fno-diagnostics-show-option fshow-column fspell-checking fsigned-zeros fhonor-nans fhonor-infinities", IGNORED),
+    // These change only what DXC shows of its own work.
+    ("H Vi Odump ftime-report ftime-trace", IGNORED),
+    ("ftime-trace= ftime-trace-granularity= fconstexpr-depth= fconstexpr-steps=", Joined(|_, _| Ok(()))),
     ("fspv-max-id encoding", IGNORED_VALUE),
     ("-driver-mode= -rsp-quoting= Oconfig= ferror-limit=", Joined(|_, _| Ok(()))),
     // These matter only to DXIL.
-    ("Gfa Gfp Ges Zs Zss Zsb Cc Ni No Lx Qembed_debug Qstrip_debug Qstrip_priv Qstrip_reflect Qstrip_rootsignature", IGNORED),
+    ("Gpp Gfa Gfp Ges Zs Zss Zsb Cc Ni No Lx Qembed_debug Qstrip_debug Qstrip_priv Qstrip_reflect Qstrip_rootsignature", IGNORED),
     ("Qsource_in_debug_module Qpdb_in_private Qkeep_reflect_in_dxil Qstrip_reflect_from_dxil export-shaders-only", IGNORED),
     ("all-resources-bound all_resources_bound res-may-alias res_may_alias enable_unbounded_descriptor_tables", IGNORED),
     ("pack-prefix-stable pack_prefix_stable flegacy-resource-reservation no-legacy-cbuf-layout not_use_legacy_cbuf_load", IGNORED),
     ("enable-payload-qualifiers disable-payload-qualifiers enable-lifetime-markers disable-lifetime-markers", IGNORED),
     ("force-zero-store-lifetimes ignore-opt-semdefs preserve-intermediate-values fdisable-loc-tracking fnew-inlining-behavior", IGNORED),
-    ("Fd Frs Fsh rootsig-define force-rootsig-ver force_rootsig_ver validator-version default-linkage exports precise-output", IGNORED_VALUE),
+    ("import-binding-table Fd Frs Fsh rootsig-define force-rootsig-ver force_rootsig_ver validator-version default-linkage exports precise-output", IGNORED_VALUE),
     ("opt-disable opt-enable ignore-semdef override-semdef binding-table-define memdep-block-scan-limit setrootsignature setprivate", IGNORED_VALUE),
     ("opt-select", Values(2, |_, _| Ok(()))),
 

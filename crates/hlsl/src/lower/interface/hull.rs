@@ -12,9 +12,11 @@ impl<'a> Lowerer<'_, 'a> {
         let declared = self.program[id].declared;
         let points = self
             .required(&declared, AttributeKind::OutputControlPoints, "outputcontrolpoints")
-            .and_then(|points| points.integer(0));
-        let Some((patch_function, points)) = self.patch_function(&declared).zip(points.map(|points| points.max(1)))
-        else {
+            .and_then(|points| Some((points.integer(0)?, points.span)));
+        if let Some((0 | 33.., span)) = points {
+            return self.report(span, "a patch has from 1 to 32 control points");
+        }
+        let Some((patch_function, (points, _))) = self.patch_function(&declared).zip(points) else {
             return;
         };
         self.mode(ExecutionMode::OutputVertices, &[points]);

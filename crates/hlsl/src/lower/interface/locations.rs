@@ -11,8 +11,7 @@ pub struct Located {
     id: VaryingId,
     pointer: Value,
     signature: Signature,
-    /// In upper case, with its index.
-    key: (String, u32),
+
     semantic: String,
     span: Span,
     given: Option<(u32, Span)>,
@@ -47,7 +46,7 @@ impl<'a> Lowerer<'_, 'a> {
         (id, pointer): (VaryingId, Value),
         declared: Declared<'a>,
         signature: Signature,
-        (name, index): (&str, u32),
+
         semantic: String,
         target: Option<u32>,
     ) {
@@ -71,7 +70,7 @@ impl<'a> Lowerer<'_, 'a> {
             id,
             pointer,
             signature,
-            key: (name.to_ascii_uppercase(), index),
+
             semantic,
             span: declared.name.span,
             given,
@@ -131,7 +130,7 @@ impl<'a> Lowerer<'_, 'a> {
             .iter()
             .filter(|variable| variable.signature != Signature::GEOMETRY_OUT || self.entry.streams.len() < 2)
         {
-            if seen.insert((&variable.key, variable.signature.bits(), variable.blend_index), ()).is_some() {
+            if seen.insert((&variable.semantic, variable.signature.bits(), variable.blend_index), ()).is_some() {
                 self.diagnostics.error(variable.span, format!("the semantic `{}` is used twice", variable.semantic));
             }
         }

@@ -21,6 +21,17 @@ impl<'a> Lowerer<'_, 'a> {
             || (self.is_at_least(SpirvVersion::V1_4) && self.options.allows_extension(extension)))
     }
 
+    /// NV's extension lets a field be read back, and Vulkan's does not.
+    pub(in crate::lower) fn is_mesh_output(&mut self, place: &Place) -> bool {
+        match *place {
+            Place::Memory(pointer, _) => self.class_of(pointer) == StorageClass::Output && !self.meshes_with_nv(),
+            Place::Varying(id, _) => {
+                self.is_arrayed(id) && (!self.meshes_with_nv() || matches!(self.varying(id).node, Node::Fields(_)))
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn mesh_port(&mut self, parameter: Declared<'a>) -> Place {
         let is_payload = parameter.modifiers.contains(Modifiers::PAYLOAD);
         if parameter.is_output() == is_payload || parameter.is_input() != is_payload {
@@ -32,6 +43,10 @@ impl<'a> Lowerer<'_, 'a> {
                     "a mesh shader's outputs are `out` parameters"
                 },
             );
+        }
+        let holds_struct = self.program.types.structure(self.program.types.innermost(parameter.ty)).is_some();
+        if !holds_struct && !parameter.modifiers.contains(Modifiers::INDICES) {
+            self.report(self.span, "a mesh shader's payload, vertices and primitives are structs");
         }
         if is_payload {
             return self.incoming_payload(parameter);

@@ -325,6 +325,12 @@ impl<'a> Lowerer<'_, 'a> {
         match stage {
             Stage::Mesh => self.check_mesh_parameters(function),
             Stage::Geometry => self.geometry_modes(function),
+            Stage::Miss | Stage::Callable if parameters.is_empty() => {
+                self.report(self.span, "this shader takes a payload")
+            }
+            Stage::ClosestHit | Stage::AnyHit if parameters.len() < 2 => {
+                self.report(self.span, "a hit shader takes a payload and attributes")
+            }
             _ => {}
         }
         Connected { function, ports, result }

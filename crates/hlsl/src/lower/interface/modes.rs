@@ -84,6 +84,10 @@ impl<'a> Lowerer<'_, 'a> {
         let attributes = entry.attributes;
         self.require_features(attributes);
         self.check_wave_size(attributes);
+        // Vulkan takes the domain from either stage.
+        if matches!(self.entry.stage, Stage::Hull | Stage::Domain) && attributes.has(AttributeKind::Domain) {
+            self.chosen_mode(entry, AttributeKind::Domain, "domain", DOMAINS);
+        }
         match self.entry.stage {
             Stage::Pixel => self.pixel_modes(entry),
             Stage::Geometry => {
@@ -94,15 +98,12 @@ impl<'a> Lowerer<'_, 'a> {
                 self.mode(Mode::Invocations, &[attributes.integer(AttributeKind::Instance).unwrap_or(1)]);
             }
             Stage::Hull => {
-                if attributes.has(AttributeKind::Domain) {
-                    self.chosen_mode(entry, AttributeKind::Domain, "domain", DOMAINS);
-                }
                 if attributes.has(AttributeKind::Partitioning) {
                     self.chosen_mode(entry, AttributeKind::Partitioning, "partitioning", PARTITIONINGS);
                 }
                 self.chosen_mode(entry, AttributeKind::OutputTopology, "outputtopology", HULL_TOPOLOGIES);
             }
-            Stage::Domain => _ = self.chosen_mode(entry, AttributeKind::Domain, "domain", DOMAINS),
+
             stage if stage.has_work_groups() => self.group_size(entry),
             _ => {}
         }
@@ -164,6 +165,9 @@ impl<'a> Lowerer<'_, 'a> {
         let literals: Vec<_> = (0..3).filter_map(|axis| size.integer(axis)).collect();
         if literals.iter().any(|&threads| threads as i32 <= 0) {
             self.report(size.span, "each size of a group must be at least 1");
+        } else if literals.iter().try_fold(1u32, |all, &threads| all.checked_mul(threads)).is_none_or(|all| all > 1024)
+        {
+            self.report(size.span, "a group has at most 1024 threads");
         }
         if literals.len() == 3 {
             return self.mode(Mode::LocalSize, &literals);

@@ -312,7 +312,7 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         if signature == Signature::PIXEL_IN && declared.modifiers.contains(Modifiers::NO_INTERPOLATION) {
             self.entry.constant_inputs.push(pointer);
         }
-        self.add_located((id, pointer), declared, signature, (semantic.name, semantic.index), text, target);
+        self.add_located((id, pointer), declared, signature, text, target);
         Node::Variable { pointer, stored, length, built_in: None }
     }
 

@@ -121,6 +121,7 @@ impl<'a> Lowerer<'_, 'a> {
                 }
                 self.fetch(&inputs, coordinates)
             }
+            ImageMethod::GatherRaw => self.fail(result, "`GatherRaw` has no equivalent in Vulkan"),
             ImageMethod::Size => self.image_size(&inputs, call),
             ImageMethod::SamplePosition => self.sample_position(&inputs, result),
         }
@@ -148,7 +149,8 @@ impl<'a> Lowerer<'_, 'a> {
         [sampled].into_iter().chain(inputs.all(Role::Coordinates)).chain(inputs.all(Role::Reference)).collect()
     }
 
-    fn image_instruction(&mut self, op: Op, ty: ir::Type, values: &[Value], extras: Extras) -> Value {
+    fn image_instruction(&mut self, op: Op, ty: ir::Type, values: &[Value], mut extras: Extras) -> Value {
+        extras.0.retain(|&mut (mask, value)| mask != Mask::OFFSET || !self.module.is_zero(value));
         let mask = extras.0.iter().fold(Mask::empty(), |all, extra| all | extra.0);
         let mut operands: SmallVec<[Operand; 8]> = values.iter().map(|&value| value.into()).collect();
         operands.extend((!mask.is_empty()).then(|| Operand::Literal(mask.bits())));

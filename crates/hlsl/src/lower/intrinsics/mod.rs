@@ -48,6 +48,9 @@ impl<'a> Lowerer<'_, 'a> {
             Action::Stage(action) => self.stage_operation(action, call),
             Action::Atomic(atomic) => self.atomic(atomic, false, call),
             Action::WideAtomic(atomic) => self.atomic(atomic, true, call),
+            Action::BuiltIn(built_in) if !rays::has_built_in(self.entry.stage, built_in) => {
+                self.fail(result, format!("`{}` cannot be used in a {} shader", call.name, self.entry.stage.name()))
+            }
             Action::BuiltIn(built_in) => self.read_built_in(built_in, result),
             Action::Barrier(memory, semantics) => self.barrier(memory, semantics),
             Action::Unavailable => {

@@ -99,11 +99,10 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     fn query_operation(&mut self, action: RayAction, call: Call<'a>) -> Value {
-        let (Place::Memory(query, _), TypeKind::RayQuery { flags }) =
-            (self.place(call.arguments[0]), self.kind(call.arguments[0].ty))
-        else {
-            return self.fail(call.result, "a `RayQuery` must be a variable");
+        let TypeKind::RayQuery { flags } = self.kind(call.arguments[0].ty) else {
+            unreachable!("only a ray query has these methods")
         };
+        let query = self.value(call.arguments[0]);
         match action {
             RayAction::Query(op, is_committed) => {
                 let mut operands = self.values(&call.arguments[1..]);
@@ -120,6 +119,22 @@ impl<'a> Lowerer<'_, 'a> {
                 operands[1] = self.with_number(Or, Type::UINT, operands[1], flags);
                 operands.insert(0, query);
                 self.effect(Op::RayQueryInitializeKHR, &operands)
+            }
+        }
+    }
+
+    /// What a variable starts as: each ray query in it is a new one, of which any copy is only another name.
+    pub(in crate::lower) fn new_queries(&mut self, ty: Type) -> Value {
+        match self.kind(ty) {
+            _ if !self.program.contents(ty).has_ray_queries || self.is_oversized(ty) => self.undefined(ty),
+            TypeKind::Struct(id) => self.build_struct(id, ty, Self::new_queries),
+            TypeKind::Array(element, length) => {
+                let elements: Values = (0..length.unwrap_or(0)).map(|_| self.new_queries(element)).collect();
+                self.construct(ty, &elements)
+            }
+            _ => {
+                let query = self.module.types.intern(ir::TypeKind::RayQuery);
+                self.b().variable("query", query)
             }
         }
     }
@@ -153,5 +168,22 @@ impl<'a> Lowerer<'_, 'a> {
             lowerer.keep_flat(variable, ty);
             lowerer.b().load(variable)
         })
+    }
+}
+
+pub fn has_built_in(stage: Stage, built_in: BuiltIn) -> bool {
+    use BuiltIn::*;
+    let has_hit = matches!(stage, Stage::AnyHit | Stage::ClosestHit);
+    let has_object = has_hit || stage == Stage::Intersection;
+    match built_in {
+        SubgroupLocalInvocationId | SubgroupSize => true,
+        _ if stage == Stage::Library => true,
+        SubgroupId | NumSubgroups => stage.has_work_groups(),
+        LaunchIdKHR | LaunchSizeKHR => stage.is_ray_tracing(),
+        WorldRayOriginKHR | WorldRayDirectionKHR | RayTminKHR | RayTmaxKHR | IncomingRayFlagsKHR => {
+            has_object || stage == Stage::Miss
+        }
+        HitKindKHR => has_hit,
+        _ => has_object,
     }
 }

@@ -62,6 +62,7 @@ impl<'a> Lowerer<'_, 'a> {
         let block = match resource {
             Resource::Structured { element, row_major, .. } => {
                 let layout = self.storage_layout(element, row_major);
+                self.check_straddling(element, layout);
                 let (stride, stored) =
                     (self.measure_array(element, 1, layout).stride as u32, self.laid_out(element, layout));
                 let (elements, decorations) =
@@ -94,6 +95,7 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     fn contents_definition(&mut self, kind: &str, contents: Type, rule: Rule) -> ir::StructType {
+        self.check_straddling(contents, Layout { rule, by_row: false });
         let members = self.program.types.structure(contents).map(|id| self.members_of(id)).unwrap_or_default();
         self.struct_definition(&format!("type.{kind}.{}", self.element_name(contents)), &members, rule)
     }

@@ -52,11 +52,10 @@ const FORMAT_NAMES: [&str; 42] = [
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn default_format(&self, image: Image) -> ImageFormat {
-        let has_format = image.access != Access::Read || image.dimension == Dimension::Buffer;
         let (scalar, shape) = self.parts(image.texel);
         // By the number of components.
         let formats = match scalar {
-            _ if !has_format || self.options.unknown_image_formats => return Unknown,
+            _ if !image.has_format() || self.options.unknown_image_formats => return Unknown,
             Scalar::Float => [R32f, Rg32f, Unknown, Rgba32f],
             Scalar::Int => [R32i, Rg32i, Unknown, Rgba32i],
             Scalar::Uint => [R32ui, Rg32ui, Unknown, Rgba32ui],

@@ -25,7 +25,7 @@ void f(point line float x[1]) {} // error: only one role
 typedef const int Fixed;
 struct A { Fixed a; static const int b = 1; };
 template <typename T> struct B { T t; };
-export int f(uniform int u, precise float p) { volatile int v = A::b; static int s; return v + s; }
+export int f(uniform int u, precise float p) { int v = A::b; static int s; return v + s; }
 
 // CASE modifiers that depend on the type
 globallycoherent Texture2D a; // error: only a resource that can be written to
@@ -131,3 +131,48 @@ float4 tint < string name = "Tint"; >; // warning: belongs to the effects framew
 SamplerState s { Filter = POINT; }; // warning: a state block
 technique T { pass P {} } // warning: a technique
 float4 main() : SV_Target { return tint; }
+
+// CASE an anonymous struct lends its fields: -T ps_6_0
+struct S { float a; struct { float b, c; }; };
+float main() : SV_Target { S s = { 1, 2, 3 }; return s.c; }
+// has: OpConstant %float 3
+
+// CASE a bit-field of width 0 closes its word: -T cs_6_0
+struct S { uint a : 3; uint : 0; uint b : 3; };
+_Static_assert(sizeof(S) == 8, "");
+[numthreads(1, 1, 1)] void main() {}
+
+// CASE a local struct cannot reach its function's variables
+export float f(float x) {
+    const int fixed = 2;
+    struct S { float get(float own) { return own + fixed + x; } } s; // error: `x` belongs to another function
+    return s.get(1);
+}
+
+// CASE a name from two namespaces
+namespace a { static float x; }
+namespace b { static float x; }
+using namespace a;
+using namespace b;
+export float f() { return x; } // error: is in two namespaces
+
+// CASE a buffer in a namespace has global members: -T ps_6_0
+namespace scene { cbuffer Light { float4 colour; } }
+float4 main() : SV_Target { return colour; }
+
+// CASE overloads may differ in direction: -T ps_6_0
+float f(float a) { return 7; }
+float f(out float a) { a = 0; return 8; }
+float main() : SV_Target { return f(1); }
+// has: OpConstant %float 7
+
+// CASE defaults come last
+void f(int a = 1, int b) {} // error: needs a default
+
+// CASE the headers that DXC ships: -T ps_6_0
+#include <type_traits>
+#include <vector_utils>
+_Static_assert(hlsl::is_vector<int2>::value && !hlsl::is_vector<int>::value && !hlsl::is_signed<uint>::value, "");
+_Static_assert(hlsl::is_arithmetic_vector<half3>::value && !hlsl::is_arithmetic<bool>::value, "");
+float main() : SV_Target { return hlsl::slice<1, 2>(float4(4, 5, 6, 7)).y; }
+// has: OpConstant %float 6

@@ -138,3 +138,21 @@ void f() {
     *c = 1; // error: no pointers
     goto end; // error: reserved word
 }
+
+// CASE what DXC leaves out of C++ and of older HLSL
+struct S { float a; Texture2D t; };
+enum class E { A };
+void f(S s, bool c, float a[2], float2x2 m, int2 i) {
+    c ? s : s; // error: use `if`
+    (S)0; // error: cannot convert
+    a.Length; // error: no field named `Length`
+    a[i]; // error: an index is a scalar
+    m._m00_22; // error: has no components
+    float4(); // error: needs a value
+    E::A + 1; // error: cannot be applied
+    [unroll] [loop] while (c) {} // error: contradicts
+    switch (i.x) {
+        case 0: int skipped = 1;
+        case 1: break; // error: jumps past
+    }
+}

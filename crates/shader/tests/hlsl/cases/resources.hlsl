@@ -66,3 +66,29 @@ struct S { float a; };
 [[vk::push_constant]] [[vk::binding(0)]] S a; // error: have no binding
 [[vk::constant_id(0)]] const int b; // error: needs a default value
 [[vk::binding(1)]] float c; // error: member of `$Globals`
+
+// CASE a nested vector may not cross 16 bytes: -T cs_6_0
+struct Inner { uint a; uint2 b; };
+struct Outer { uint a; Inner b; };
+RWStructuredBuffer<Outer> items; // error: lies across a 16-byte boundary
+[numthreads(1, 1, 1)] void main() { items[0].a = 1; }
+
+// CASE integers are sampled from model 6.7: -T ps_6_6
+Texture2D<int> t; SamplerState s;
+int main() : SV_Target { return t.Sample(s, 0); } // error: before shader model 6.7
+
+// CASE the heaps came in model 6.6: -T ps_6_0
+void main() { Texture2D t = ResourceDescriptorHeap[0]; } // error: needs shader model 6.6
+
+// CASE a pixel shader has no group: -T ps_6_0
+groupshared float total;
+float main() : SV_Target { return total; } // error: only compute, mesh and amplification
+
+// CASE attributes for one kind of resource
+[[vk::counter_binding(1)]] Texture2D a; // error: has no counter
+[[vk::image_format("rgba8")]] Texture2D b; // error: has no format
+
+// CASE an offset of zero is no offset: -T ps_6_0
+Texture2D t; SamplerState s;
+float4 main() : SV_Target { return t.Gather(s, 0, int2(0, 0)); }
+// lacks: Offset

@@ -96,3 +96,30 @@ export float twice(float x) { return 2 * x; }
 // has: OpEntryPoint Fragment %paint "paint"
 // has: OpEntryPoint GLCompute %count "count"
 // has: LinkageAttributes "twice" Export
+
+// CASE nor is a part of them: -T ms_6_5 -fspv-target-env=vulkan1.3
+struct V { float4 p : SV_Position; };
+[outputtopology("triangle")] [numthreads(1, 1, 1)]
+void main(out vertices V v[3], out indices uint3 i[1]) { v[0].p.y *= -1; } // error: cannot be read
+
+// CASE a group is at most 1024 threads: -T cs_6_0
+[numthreads(64, 32, 1)] void main() {} // error: at most 1024
+
+// CASE ray-tracing stages have their own parameters and values: -T lib_6_6 -fspv-target-env=vulkan1.2
+RWBuffer<float> o;
+[shader("miss")] void miss() {} // error: takes a payload
+[shader("raygeneration")] void launch() { o[0] = RayTCurrent(); } // error: cannot be used in a raygeneration shader
+
+// CASE a ray query is a handle: -T cs_6_5 -fspv-target-env=vulkan1.2
+RaytracingAccelerationStructure scene;
+RWBuffer<uint> o;
+static RayQuery<0> kept[2];
+RayQuery<0> start(uint mask) { RayQuery<0> q; q.TraceRayInline(scene, 0, mask, (RayDesc)0); return q; }
+void restart(out RayQuery<0> q) { q.TraceRayInline(scene, 0, 4, (RayDesc)0); }
+[numthreads(1, 1, 1)] void main(uint i : SV_GroupIndex) {
+    kept[0] = start(1);
+    restart(kept[1]);
+    RayQuery<0> chosen = kept[i];
+    o[0] = chosen.Proceed();
+}
+// has: OpRayQueryProceedKHR
