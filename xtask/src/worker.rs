@@ -16,7 +16,7 @@ use crate::pipeline::{Pipeline, Readback};
 use crate::tools::Tools;
 use crate::vulkan::{self, Device, DeviceFacts};
 
-const TIME_LIMIT: Duration = Duration::from_secs(120);
+const USUAL_TIME_LIMIT: Duration = Duration::from_secs(120);
 /// Marks our lines: a shader's `printf` and the driver write to the same stream.
 const REPLY: &str = "reply: ";
 
@@ -56,6 +56,8 @@ fn reply(result: Result<impl Serialize, &anyhow::Error>) -> Result<()> {
 pub struct Worker {
     command: Command,
     process: Option<(Process, DeviceFacts)>,
+    /// For one pipeline.
+    pub time_limit: Duration,
 }
 
 impl Worker {
@@ -66,7 +68,7 @@ impl Worker {
         if let Some((loader, manifest)) = tools.lavapipe().filter(|_| !system_device) {
             command.arg(loader).env("VK_DRIVER_FILES", manifest);
         }
-        Worker { command, process: None }
+        Worker { command, process: None, time_limit: USUAL_TIME_LIMIT }
     }
 
     /// Turns off lavapipe's LLVM passes, which take most of the time of a shader that runs only once.
@@ -86,8 +88,9 @@ impl Worker {
     }
 
     pub fn execute(&mut self, request: &Request) -> Result<Readback> {
+        let time_limit = self.time_limit;
         let (process, _) = self.started()?;
-        let outcome = process.send(request).and_then(|()| process.receive());
+        let outcome = process.send(request).and_then(|()| process.receive(time_limit));
         if outcome.is_err() {
             self.process = None;
         }
@@ -97,7 +100,7 @@ impl Worker {
     fn started(&mut self) -> Result<&mut (Process, DeviceFacts)> {
         if self.process.is_none() {
             let mut process = Process::start(&mut self.command)?;
-            let facts = process.receive().context("cannot open a Vulkan device")?;
+            let facts = process.receive(USUAL_TIME_LIMIT).context("cannot open a Vulkan device")?;
             self.process = Some((process, facts));
         }
         Ok(self.process.as_mut().expect("just started"))
@@ -125,10 +128,10 @@ impl Process {
         Ok(writeln!(self.child.stdin.as_mut().expect("piped"), "{}", serde_json::to_string(request)?)?)
     }
 
-    fn receive<Reply: DeserializeOwned>(&mut self) -> Result<Reply> {
-        match self.replies.recv_timeout(TIME_LIMIT) {
+    fn receive<Reply: DeserializeOwned>(&mut self, time_limit: Duration) -> Result<Reply> {
+        match self.replies.recv_timeout(time_limit) {
             Ok(line) => serde_json::from_str::<Result<Reply, String>>(&line)?.map_err(|message| anyhow!(message)),
-            Err(RecvTimeoutError::Timeout) => bail!("the Vulkan driver gave no answer in {TIME_LIMIT:?}"),
+            Err(RecvTimeoutError::Timeout) => bail!("the Vulkan driver gave no answer in {time_limit:?}"),
             Err(RecvTimeoutError::Disconnected) => bail!("the Vulkan driver crashed ({})", self.child.wait()?),
         }
     }
@@ -153,7 +156,7 @@ mod tests {
             echo 'noise'; echo 'reply: {"Ok":{"buffers":{},"seconds":2.0}}'"#;
         let mut command = Command::new("sh");
         command.args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut worker = Worker { command, process: None };
+        let mut worker = Worker { command, process: None, time_limit: USUAL_TIME_LIMIT };
         let request = |name: &str| Request { pipeline: name.into(), modules: Vec::new(), launches: 1 };
         let error = worker.execute(&request("crash")).err().expect("the worker died");
         assert!(error.to_string().starts_with("the Vulkan driver crashed"), "{error}");

@@ -100,7 +100,7 @@ impl Module {
     }
 
     /// A part of a composite constant. `None` if the value is not known, or has no such part.
-    pub fn constant_part(&mut self, value: Value, index: u32) -> Option<Value> {
+    pub(crate) fn constant_part(&mut self, value: Value, index: u32) -> Option<Value> {
         let (ty, constant) = self.typed_constant(value)?;
         if index >= self.types.part_count(ty)? {
             return None;
@@ -162,7 +162,7 @@ impl Module {
     }
 
     /// The bits of one component of a constant vector. A scalar is the same in every lane.
-    pub fn lane_bits(&self, value: Value, lane: u32) -> Option<u64> {
+    pub(crate) fn lane_bits(&self, value: Value, lane: u32) -> Option<u64> {
         match self.as_constant(value)? {
             Constant::Scalar(bits) => Some(*bits),
             Constant::Null => Some(0),
@@ -172,7 +172,7 @@ impl Module {
     }
 
     /// The type and bits that every component of a constant scalar or vector has.
-    pub fn splat_bits(&self, value: Value) -> Option<(Scalar, u64)> {
+    pub(crate) fn splat_bits(&self, value: Value) -> Option<(Scalar, u64)> {
         let (ty, _) = self.typed_constant(value)?;
         let bits = self.lane_bits(value, 0)?;
         let is_splat = (1..self.types.lanes(ty)).all(|lane| self.lane_bits(value, lane) == Some(bits));

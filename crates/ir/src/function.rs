@@ -178,7 +178,7 @@ impl Function {
     }
 
     /// The pointer that a run of access chains starts from, and all their indices.
-    pub fn path_of(&self, pointer: Value) -> (Value, smallvec::SmallVec<[Value; 8]>) {
+    pub(crate) fn path_of(&self, pointer: Value) -> (Value, smallvec::SmallVec<[Value; 8]>) {
         let Some(chain) = self.defined_by(pointer, spirv::Op::AccessChain) else {
             return (pointer, Default::default());
         };
@@ -203,7 +203,7 @@ impl Function {
     }
 
     /// Whether a parameter of a loop that repeats has the same value in every trip.
-    pub fn is_invariant(&self, header: usize, param: usize) -> bool {
+    pub(crate) fn is_invariant(&self, header: usize, param: usize) -> bool {
         [Value::of_inst(param), self.arg(param, 0)].contains(&self.arg(self.terminator(header), param - header - 1))
     }
 

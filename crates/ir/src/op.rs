@@ -13,7 +13,7 @@ pub enum Op {
     Glsl(Glsl),
     /// An instruction of another extended set, whose name is the first operand, a string. Never removed.
     Extended(u32),
-    /// An opcode from inline SPIR-V, about which nothing is assumed. It has a result unless its type is void.
+    /// An opcode from inline SPIR-V, which is never rewritten. It has a result unless its type is void.
     Raw(u32),
     Call(FunctionId),
     /// `value, kind, operands…`: puts a decoration on a value.
@@ -87,12 +87,16 @@ impl Op {
             Op::Glsl(_) if self.is_interpolation() => Effect::Convergent,
             Op::Glsl(_) | Op::Convert | Op::View | Op::NonUniform | Op::Nop => Effect::Pure,
             Op::Index | Op::AtVertex => Effect::Guarded,
+            // Its types may be unknown to us, so it is dropped if unused, and otherwise left as it is.
+            Op::Raw(opcode) if Core::from_u32(opcode).is_some_and(|op| core_effect(op) == Effect::Pure) => {
+                Effect::Reads
+            }
             Op::Extended(_) | Op::Raw(_) | Op::Call(_) | Op::Decorate => Effect::Writes,
             _ => Effect::Control,
         }
     }
 
-    pub fn is_opener(self) -> bool {
+    pub(crate) fn is_opener(self) -> bool {
         matches!(self, Op::If | Op::Loop | Op::Switch | Op::Region)
     }
 
@@ -116,12 +120,12 @@ impl Op {
 
     /// Whether its result points into what its first operand points at.
     #[inline]
-    pub fn derives_pointer(self) -> bool {
+    pub(crate) fn derives_pointer(self) -> bool {
         matches!(self, Op::Core(Core::AccessChain | Core::ImageTexelPointer) | Op::View | Op::NonUniform)
     }
 
     /// Whether each component of a vector result depends only on the same component of its vector operands.
-    pub fn is_lanewise(self) -> bool {
+    pub(crate) fn is_lanewise(self) -> bool {
         use Core::*;
         match self {
             Op::Core(op) => {
@@ -140,7 +144,7 @@ impl Op {
     }
 
     /// Whether it only moves the parts of composites around.
-    pub fn is_rearrangement(self) -> bool {
+    pub(crate) fn is_rearrangement(self) -> bool {
         matches!(self, Op::Core(op) if within(op, Core::VectorExtractDynamic, Core::CopyObject))
             || matches!(self, Op::Convert | Op::Index)
     }
@@ -177,7 +181,7 @@ impl Op {
         }
     }
 
-    pub fn is_gather(self) -> bool {
+    pub(crate) fn is_gather(self) -> bool {
         use Core::*;
         matches!(self, Op::Core(ImageGather | ImageDrefGather | ImageSparseGather | ImageSparseDrefGather))
     }

@@ -251,11 +251,6 @@ impl Types {
         let index = self.opaques.insert_full(definition).0;
         self.intern(TypeKind::Opaque(index as u32))
     }
-
-    /// The scalar or vector of `element` with as many components as `shape`.
-    pub fn shaped_like(&mut self, shape: Type, element: Type) -> Type {
-        self.vector(element, self.lanes(shape))
-    }
 }
 
 /// Asking about types.
@@ -307,7 +302,7 @@ impl Types {
     }
 
     /// The type of a composite's part. Only a struct looks at `index`.
-    pub fn try_part(&self, ty: Type, index: u32) -> Option<Type> {
+    pub(crate) fn try_part(&self, ty: Type, index: u32) -> Option<Type> {
         match self[ty] {
             TypeKind::Vector { element, .. }
             | TypeKind::Matrix { column: element, .. }
@@ -327,7 +322,7 @@ impl Types {
         self.try_part(ty, index).unwrap_or_else(|| panic!("{:?} has no part {index}", self[ty]))
     }
 
-    pub fn part_at(&self, ty: Type, path: &[u32]) -> Type {
+    pub(crate) fn part_at(&self, ty: Type, path: &[u32]) -> Type {
         path.iter().fold(ty, |ty, &index| self.part(ty, index))
     }
 
@@ -376,7 +371,7 @@ impl Types {
     }
 
     /// Whether it is or holds a logical pointer, which SPIR-V can neither store nor choose.
-    pub fn holds_pointer(&self, ty: Type) -> bool {
+    pub(crate) fn holds_pointer(&self, ty: Type) -> bool {
         self.facts[ty.index()].holds_pointer
     }
 }

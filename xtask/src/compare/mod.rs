@@ -19,6 +19,8 @@ use crate::pipeline::Readback;
 use crate::tools::{self, Tools};
 use crate::worker::{Request, Worker};
 
+/// A shader that waits for other work groups may wait for ever on made-up data.
+const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
 /// A launch that is over sooner says more about the driver than about the shader.
 const SHORTEST_TIMED: f64 = 0.5e-3;
 
@@ -46,6 +48,7 @@ pub fn run(options: &Options) -> Result<()> {
     let compilers = [std::path::absolute(ours)?, std::path::absolute(&options.dxc)?];
     let pattern = regex_lite::Regex::new(&options.pattern)?;
     let mut worker = Worker::new(&Tools::install_vulkan()?, false).on_one_thread();
+    worker.time_limit = TIME_LIMIT;
     if options.time.is_none() {
         worker = worker.without_optimizer();
     }
@@ -108,7 +111,7 @@ fn judge(worker: &mut Worker, stages: &[&Compiled], launches: Option<u32>) -> Re
             worker.execute(&Request { pipeline, modules, launches })
         };
         let verdict = match run(1, 1).map(|theirs| (run(0, 1), theirs)) {
-            Err(error) => Verdict::NotRun(format!("with DXC's module, {error:#}")),
+            Err(error) => return Ok((worst.max(Verdict::NotRun(format!("with DXC's module, {error:#}"))), ratio)),
             Ok((Err(error), _)) => Verdict::Different(format!("with our module alone, {error:#}")),
             Ok((Ok(ours), theirs)) => {
                 if let Some(launches) = launches.filter(|_| ratio.is_none() && theirs.seconds > SHORTEST_TIMED)

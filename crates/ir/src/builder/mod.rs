@@ -368,7 +368,7 @@ impl Builder<'_> {
     }
 
     /// A composite whose parts come from `part`, which is given each index and its type.
-    pub fn construct_with(&mut self, ty: Type, mut part: impl FnMut(&mut Self, u32, Type) -> Value) -> Value {
+    pub(crate) fn construct_with(&mut self, ty: Type, mut part: impl FnMut(&mut Self, u32, Type) -> Value) -> Value {
         let count = self.module.types.part_count(ty).expect("a composite of known size");
         let parts: Values = (0..count).map(|index| part(self, index, self.module.types.part(ty, index))).collect();
         self.op(Core::CompositeConstruct, ty, &parts)
