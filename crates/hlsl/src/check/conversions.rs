@@ -43,7 +43,7 @@ impl<'a> Checker<'a, '_> {
         {
             if !is_explicit {
                 self.warn_of_truncation(value, to);
-                self.warn_of_loss(value, source.0, target.0);
+                self.warn_of_loss(value, source.0, target);
             }
             return self.convert_number(value, source, to, target);
         }
@@ -113,10 +113,15 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    fn warn_of_loss(&mut self, value: Checked<'a>, from: Scalar, to: Scalar) {
+    fn warn_of_loss(&mut self, value: Checked<'a>, from: Scalar, (to, shape): (Scalar, Shape)) {
+        // DXC warns only of a literal as written, not of one that was computed.
+        let is_as_written = value.span == self.last_number && shape == Shape::Scalar;
         match value.kind {
             ExprKind::Constant(bits)
-                if from == Scalar::LiteralFloat && to.is_integer() && f64::from_bits(bits).fract() != 0.0 =>
+                if is_as_written
+                    && from == Scalar::LiteralFloat
+                    && to.is_integer()
+                    && f64::from_bits(bits).fract() != 0.0 =>
             {
                 let text = || format!("{} loses its fraction as it becomes `{}`", f64::from_bits(bits), to.name());
                 self.diagnostics.warn(warnings::LITERAL_CONVERSION, value.span, text);

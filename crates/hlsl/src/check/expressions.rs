@@ -65,6 +65,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn number(&mut self, text: Symbol, span: Span) -> Checked<'a> {
+        self.last_number = span;
         if let Some(&(ty, bits)) = self.numbers.get(&text) {
             return self.constant(ty, bits, span);
         }

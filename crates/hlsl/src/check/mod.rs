@@ -54,6 +54,7 @@ struct Checker<'a, 'c> {
     /// The statements of the blocks that are open, innermost last.
     statements: Vec<Stmt<'a>>,
     numbers: FxHashMap<Symbol, (Type, u64)>,
+    last_number: Span,
     globals_buffer: Option<BufferId>,
     /// Before HLSL 2021: the variables of `for` loops, which a later declaration may replace.
     leaked_loop_variables: FxHashSet<VariableId>,
@@ -137,6 +138,7 @@ pub fn check<'a>(
         here: Context::at(ScopeId::GLOBAL),
         statements: Vec::new(),
         numbers: FxHashMap::default(),
+        last_number: Span::NONE,
         globals_buffer: None,
         leaked_loop_variables: FxHashSet::default(),
         depth: 0,

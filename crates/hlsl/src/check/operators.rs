@@ -224,7 +224,10 @@ impl<'a> Checker<'a, '_> {
         if [condition, then, otherwise].iter().any(|operand| operand.ty == Type::ERROR) {
             return self.poison(span);
         }
-        let choice = condition.ty.numeric().map_or(Shape::Scalar, |(_, shape)| shape);
+        // From 202x a choice between scalars follows C++, so its condition is cut to one `bool`.
+        let are_scalars = [then, otherwise].iter().all(|arm| matches!(arm.ty.numeric(), Some((_, Shape::Scalar))));
+        let follows_cpp = is_lazy && are_scalars && self.is_at_least(LanguageVersion::V202x);
+        let choice = condition.ty.numeric().filter(|_| !follows_cpp).map_or(Shape::Scalar, |(_, shape)| shape);
         if is_lazy && choice.count() > 1 {
             return self.error(
                 span,

@@ -11,21 +11,30 @@ use spirefly_shader::{NoFiles, Source, compile, disassemble};
 
 const DEFAULT_FLAGS: &str = "-T lib_6_8 -fspv-target-env=universal1.5";
 
-pub fn trials() -> Vec<Trial> {
-    let mut trials = Vec::new();
+pub struct Case {
+    pub name: String,
+    pub flags: String,
+    pub text: String,
+}
+
+pub fn all() -> Vec<Case> {
+    let mut cases = Vec::new();
     for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/hlsl/cases").read_dir().unwrap() {
         let path = entry.unwrap().path();
         for case in std::fs::read_to_string(&path).unwrap().split("// CASE ").skip(1) {
             let head = case.lines().next().unwrap().split(" // ").next().unwrap();
             let (name, flags) =
                 head.split_once(": -").map_or((head, DEFAULT_FLAGS), |(name, _)| (name, &head[name.len() + 2..]));
-            let (text, flags) = (format!("// {case}"), flags.to_owned());
-            trials.push(Trial::test(format!("{}: {name}", path.file_stem().unwrap().display()), move || {
-                check(&text, &flags)
-            }));
+            let name = format!("{}: {name}", path.file_stem().unwrap().display());
+            cases.push(Case { name, flags: flags.to_owned(), text: format!("// {case}") });
         }
     }
-    trials
+    cases.sort_by(|first, second| first.name.cmp(&second.name));
+    cases
+}
+
+pub fn trials() -> Vec<Trial> {
+    all().into_iter().map(|case| Trial::test(case.name, move || check(&case.text, &case.flags))).collect()
 }
 
 fn check(text: &str, flags: &str) -> Result<(), Failed> {

@@ -3,6 +3,7 @@
 mod cases;
 mod files;
 mod limits;
+mod mutants;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -12,7 +13,8 @@ use spirefly_shader::Options;
 use spirefly_shader::command::Invocation;
 
 fn main() {
-    let trials = [cases::trials(), files::trials(), limits::trials()].into_iter().flatten().collect();
+    let trials =
+        [cases::trials(), files::trials(), limits::trials(), mutants::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 

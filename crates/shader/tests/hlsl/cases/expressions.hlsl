@@ -156,3 +156,9 @@ void f(S s, bool c, float a[2], float2x2 m, int2 i) {
         case 1: break; // error: jumps past
     }
 }
+
+// CASE in 202x, a choice between scalars cuts its condition short: -T ps_6_0 -HV 202x
+float main(float3 v : V) : SV_Target { return v > 0 ? 1 : 2; } // warning: is cut short
+
+// CASE only a literal as written warns of its fraction: -T ps_6_0 -WX
+int2 main() : SV_Target { int half_of_three = 3.0 / 2.0; int2 spread = 1.5; return spread + half_of_three; }
