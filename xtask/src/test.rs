@@ -19,8 +19,8 @@ pub fn run() -> Result<()> {
     let compiler = vec![tools::build_compiler("dev")?.display().to_string()];
     let tests = suite::find_tests(&tools::root().join("tests/run"), "")?;
     let mut tallies = Vec::new();
-    for level in ["-O3", "-O0"] {
-        print!("tests/run at {level}: ");
+    for level in ["-O3", "-O0", "-fspv-debug=vulkan-with-source"] {
+        print!("tests/run with {level}: ");
         tallies.push(Runner::new(&tools, compiler.clone(), vec![level.to_owned()]).run_all(&tests, cores())?);
     }
     println!("{GENERATED_PROGRAMS} generated programs");

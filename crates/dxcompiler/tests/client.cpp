@@ -110,11 +110,11 @@ struct Includes : Counted<IDxcIncludeHandler> {
 };
 
 struct Allocator : Counted<IMalloc> {
-    int freed = 0;
+    void *given = nullptr;
     void *Alloc(SIZE_T size) override { return std::malloc(size); }
     void *Realloc(void *memory, SIZE_T size) override { return std::realloc(memory, size); }
     void Free(void *memory) override {
-        ++freed;
+        given = memory == given ? nullptr : given;
         std::free(memory);
     }
     SIZE_T GetSize(void *) override { return 0; }
@@ -152,11 +152,11 @@ void results() {
 }
 
 void encodings() {
-    const std::string expected = primary(compile(kRed)), marked = "\xef\xbb\xbf" + std::string(kRed);
+    const std::string expected = primary(compile(kRed)), plain(kRed), marked = "\xef\xbb\xbf" + plain;
     const std::wstring wide(kRed.begin(), kRed.end());
     const DxcBuffer sources[] = {
-        {kRed.data(), kRed.size() + 1, DXC_CP_UTF8},
-        {kRed.data(), kRed.size(), DXC_CP_ACP},
+        {plain.c_str(), plain.size() + 1, DXC_CP_UTF8},
+        {plain.data(), plain.size(), DXC_CP_ACP},
         {marked.data(), marked.size(), DXC_CP_ACP},
         {marked.data(), marked.size(), DXC_CP_UTF8},
         {wide.data(), sizeof(wchar_t) * wide.size(), DXC_CP_WIDE},
@@ -195,10 +195,11 @@ void blobs() {
     CHECK(bytes(part) == "ll");
 
     Allocator allocator;
-    OK(utils->MoveToBlob(std::calloc(8, 1), &allocator, 8, CP_ACP, &moved));
-    CHECK(allocator.freed == 0);
+    allocator.given = allocator.Alloc(8);
+    OK(utils->MoveToBlob(allocator.given, &allocator, 8, CP_ACP, &moved));
+    CHECK(allocator.given != nullptr);
     moved.Release();
-    CHECK(allocator.freed == 1 && allocator.references == 1);
+    CHECK(allocator.given == nullptr && allocator.references == 1);
 
     std::ofstream("h\xc3\xa9llo.txt") << "four";
     OK(utils->LoadFile(L"h\u00e9llo.txt", &page, &loaded));

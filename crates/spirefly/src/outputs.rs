@@ -1,5 +1,6 @@
 //! Writes a compile's files. A build that is stopped, or runs out of room, leaves each old file or its whole successor.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -16,9 +17,8 @@ pub fn write(products: &Products) -> Result<(), String> {
             _ => {}
         }
     }
-    if let Some((_, (path, ..))) =
-        files.iter().enumerate().find(|(at, it)| files[..*at].iter().any(|old| old.1 == it.1))
-    {
+    let mut targets = HashSet::new();
+    if let Some((path, ..)) = files.iter().find(|(_, target, _)| !targets.insert(target)) {
         return Err(format!("`{path}` is named for two outputs"));
     }
 
@@ -67,8 +67,8 @@ fn complaint(path: &str, error: &io::Error) -> String {
 /// A device, a pipe or an open descriptor, which cannot be replaced.
 fn is_stream(path: &str) -> bool {
     let is_descriptor =
-        ["/dev/fd", "/dev/stdout", "/dev/stderr", "NUL"].iter().any(|it| Path::new(path).starts_with(it));
-    is_descriptor || fs::metadata(path).is_ok_and(|found| !found.is_file())
+        ["/dev/fd", "/dev/stdout", "/dev/stderr"].iter().any(|it| Path::new(path).starts_with(it));
+    is_descriptor || (cfg!(windows) && path.eq_ignore_ascii_case("NUL")) || fs::metadata(path).is_ok_and(|found| !found.is_file())
 }
 
 /// The file to replace: a link stays, and what it points at changes.

@@ -20,8 +20,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let tools = Tools::install_all()?;
-    tools::install_debian(&["fish", "zsh"])?;
+    let tools = Tools::install_vulkan()?;
+    tools::install_debian(&[tools::DEBIAN_LLVM, tools::DEBIAN_BUILDS, &["fish", "zsh"]].concat())?;
     let archive = options.archive.clone().map_or_else(|| super::dist("dev"), Ok)?;
     let scratch = tempfile::Builder::new().prefix("spirefly install ").tempdir()?;
     let prefix = scratch.path().join("prefix");
@@ -53,7 +53,8 @@ pub fn run(options: &Options) -> Result<()> {
     }
     // What the pages only claim. It goes on from where the CMake page stopped.
     follow("cmake", &[Block { file: None, text: include_str!("claims.sh").to_owned() }])?;
-    from_cargo(&tools, scratch.path())
+    from_git(&tools, scratch.path())?;
+    from_packages(&scratch.path().join("packages"))
 }
 
 struct Block {
@@ -73,8 +74,8 @@ fn blocks(page: &Path) -> Result<Vec<Block>> {
     Ok(blocks)
 }
 
-/// `cargo install --git`, which takes the last commit, and `cargo package`.
-fn from_cargo(tools: &Tools, scratch: &Path) -> Result<()> {
+/// This takes the last commit, not the working tree.
+fn from_git(tools: &Tools, scratch: &Path) -> Result<()> {
     println!("cargo install --git");
     let (root, target) = (scratch.join("cargo"), tools::target_folder()?);
     let mut install = Command::new(env!("CARGO"));
@@ -85,13 +86,30 @@ fn from_cargo(tools: &Tools, scratch: &Path) -> Result<()> {
     let compile = ["-spirv", "-T", "ps_6_0", "a.hlsl", "-Fo", "a.spv"];
     run_aloud(Command::new(root.join("bin/spirefly")).current_dir(scratch).args(compile))?;
     run_aloud(tools.command("spirv-val").current_dir(scratch).arg("a.spv"))?;
+    // The install has put its own build of the command in the place of the checkout's.
+    tools::build_compiler("dev").map(drop)
+}
 
+/// Cargo would verify each package by building it and all its dependencies alone. Checking them together finds the same
+/// missing files much sooner.
+fn from_packages(folder: &Path) -> Result<()> {
     println!("cargo package");
+    let mut published = packages::for_target("host-tuple")?;
+    published.retain(|it| it.source.is_none() && it.publish.is_none());
     let mut package = Command::new(env!("CARGO"));
-    package.current_dir(tools::root()).args(["package", "--quiet", "--locked", "--allow-dirty"]);
-    for published in packages::for_target("host-tuple")?.iter().filter(|it| it.source.is_none() && it.publish.is_none())
-    {
-        package.args(["--package", &published.name]);
+    package.current_dir(tools::root()).args(["package", "--quiet", "--locked", "--allow-dirty", "--no-verify"]);
+    run_aloud(package.args(published.iter().map(|it| format!("--package={}", it.name))))?;
+
+    copy_tree(&tools::root().join("Cargo.lock"), &folder.join("Cargo.lock"))?;
+    let mut manifest = "[workspace]\nresolver = '3'\nmembers = ['spirefly-*']\n[patch.crates-io]\n".to_owned();
+    let target = tools::target_folder()?;
+    for it in &published {
+        let name = format!("{}-{}", it.name, it.version);
+        let archive = target.join(format!("package/{name}.crate"));
+        run_aloud(Command::new("tar").args(["--extract", "--touch", "--file"]).arg(archive).current_dir(folder))?;
+        manifest += &format!("{} = {{ path = '{name}' }}\n", it.name);
     }
-    run_aloud(&mut package)
+    // With the checkout's profile, its builds of the dependencies serve.
+    fs::write(folder.join("Cargo.toml"), manifest + "[profile.dev]\ndebug = 'line-tables-only'\n")?;
+    run_aloud(Command::new(env!("CARGO")).current_dir(folder).args(["check", "--quiet", "--target-dir"]).arg(target))
 }

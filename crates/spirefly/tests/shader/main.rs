@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod bad_days;
+mod debug_info;
 mod dxil;
 mod outputs;
 
