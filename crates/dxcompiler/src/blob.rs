@@ -78,11 +78,11 @@ impl Blob {
     }
 }
 
+/// Bytes that are not said to be text are not looked at.
 fn without_mark(bytes: &[u8], page: Option<u32>) -> &[u8] {
-    match (page, text::without_mark(bytes, page::UNKNOWN)) {
-        (Some(page), (rest, marked)) if page == marked => rest,
-        _ => bytes,
-    }
+    let Some(page) = page.filter(|&page| page != page::UNKNOWN) else { return bytes };
+    let (rest, marked) = text::without_mark(bytes, page);
+    if marked == page { rest } else { bytes }
 }
 
 fn terminator_size(page: Option<u32>) -> Option<usize> {

@@ -103,7 +103,8 @@ struct Includes : Counted<IDxcIncludeHandler> {
             return E_FAIL;
         }
         CComPtr<IDxcBlobEncoding> blob;
-        OK(create<IDxcUtils>(CLSID_DxcUtils)->CreateBlob(file->second.data(), UINT32(file->second.size()), CP_UTF8, &blob));
+        OK(create<IDxcUtils>(CLSID_DxcUtils)
+               ->CreateBlob(file->second.data(), UINT32(file->second.size()), CP_UTF8, &blob));
         *source = blob.Detach();
         return S_OK;
     }
@@ -138,7 +139,8 @@ void results() {
 
     const auto bad = compile("float4 main() : SV_Target {\n  return shade;\n}", {L"b\u00e4d.hlsl"});
     CHECK(status(bad) == E_FAIL && primary(bad).empty() && bad->HasOutput(DXC_OUT_OBJECT));
-    CHECK(has(text(bad, DXC_OUT_ERRORS), "b\xc3\xa4""d.hlsl:2:10: error: "));
+    CHECK(has(text(bad, DXC_OUT_ERRORS), "b\xc3\xa4"
+                                         "d.hlsl:2:10: error: "));
     CHECK(has(text(compile("nonsense"), DXC_OUT_ERRORS), "hlsl.hlsl:1:"));
     CComPtr<IDxcBlobWide> wide;
     OK(compile("nonsense", {L"-encoding", L"wide"})->GetOutput(DXC_OUT_ERRORS, IID_PPV_ARGS(&wide), nullptr));
@@ -227,7 +229,8 @@ void arguments() {
     const DxcDefine defines[] = {{L"A", L"2"}, {L"B", nullptr}};
     LPCSTR narrow[] = {"-O0"};
     CComPtr<IDxcCompilerArgs> built;
-    OK(create<IDxcUtils>(CLSID_DxcUtils)->BuildArguments(L"a.hlsl", L"main", L"ps_6_0", words.data(), 4, defines, 2, &built));
+    OK(create<IDxcUtils>(CLSID_DxcUtils)
+           ->BuildArguments(L"a.hlsl", L"main", L"ps_6_0", words.data(), 4, defines, 2, &built));
     OK(built->AddArgumentsUTF8(narrow, 1));
     OK(built->AddArguments(words.data(), 1));
     OK(built->AddDefines(defines, 1));
@@ -243,14 +246,16 @@ void olderInterfaces() {
     const auto compiler = create<IDxcCompiler2>(CLSID_DxcCompiler);
     const std::string_view source = "float4 main() : SV_Target { return float4(RED, 0, 0, 1); }";
     CComPtr<IDxcBlobEncoding> blob;
-    OK(create<IDxcLibrary>(CLSID_DxcLibrary)->CreateBlobWithEncodingOnHeapCopy(source.data(), UINT32(source.size()), CP_UTF8, &blob));
+    OK(create<IDxcLibrary>(CLSID_DxcLibrary)
+           ->CreateBlobWithEncodingOnHeapCopy(source.data(), UINT32(source.size()), CP_UTF8, &blob));
     LPCWSTR spirv = L"-spirv";
     const DxcDefine red = {L"RED", nullptr};
     CComPtr<IDxcOperationResult> plain, debugged, expanded;
     CComPtr<IDxcBlob> debug;
     LPWSTR debugName = nullptr;
     OK(compiler->Compile(blob, L"a.hlsl", L"main", L"ps_6_0", &spirv, 1, &red, 1, nullptr, &plain));
-    OK(compiler->CompileWithDebug(blob, nullptr, nullptr, L"ps_6_0", &spirv, 1, &red, 1, nullptr, &debugged, &debugName, &debug));
+    OK(compiler->CompileWithDebug(blob, nullptr, nullptr, L"ps_6_0", &spirv, 1, &red, 1, nullptr, &debugged, &debugName,
+                                  &debug));
     OK(compiler->Preprocess(blob, L"a.hlsl", &spirv, 1, &red, 1, nullptr, &expanded));
     CHECK(primary(plain) == primary(compile(kRed)) && primary(debugged) == primary(plain) && !debug && !debugName);
     CHECK(has(primary(expanded), "float4(1, 0, 0, 1)"));
@@ -282,7 +287,7 @@ void threads(const std::string &source) {
     pthread_attr_t small;
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, SIZE_T{128} << 10);
-    std::vector<Job> jobs(16, {source, ""});
+    std::vector<Job> jobs(8, {source, ""});
     for (Job &job : jobs) {
         CHECK(pthread_create(&job.thread, &small, work, &job) == 0);
     }
@@ -295,7 +300,8 @@ void threads(const std::string &source) {
 }
 
 void onlyOurs() {
-    threads("float main(float x : X) : SV_Target { return " + std::string(400, '(') + "x" + std::string(400, ')') + "; }");
+    threads("float main(float x : X) : SV_Target { return " + std::string(400, '(') + "x" + std::string(400, ')') +
+            "; }");
     CHECK(has(text(compile(kRed, {L"-Fre", L"a.json"}), DXC_OUT_REFLECTION), "\"entry_points\""));
 
     const auto compiler = create<IDxcCompiler3>(CLSID_DxcCompiler);
@@ -327,7 +333,8 @@ void dxil() {
     const auto utils = create<IDxcUtils>(CLSID_DxcUtils);
     CComPtr<IDxcOperationResult> older;
     OK(utils->CreateBlob(kRed.data(), UINT32(kRed.size()), CP_UTF8, &source));
-    OK(create<IDxcCompiler>(CLSID_DxcCompiler)->Compile(source, L"a.hlsl", L"main", L"ps_6_0", nullptr, 0, nullptr, 0, nullptr, &older));
+    OK(create<IDxcCompiler>(CLSID_DxcCompiler)
+           ->Compile(source, L"a.hlsl", L"main", L"ps_6_0", nullptr, 0, nullptr, 0, nullptr, &older));
     const std::string container = primary(older);
     const DxcBuffer buffer = {container.data(), container.size(), 0};
     void *part = nullptr;

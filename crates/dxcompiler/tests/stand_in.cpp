@@ -1,4 +1,5 @@
-// Stands in for a real DXC's library. It makes a "container" only if the parameters came through as client.cpp gave them.
+// Stands in for a real DXC's library. It makes a "container" only if the parameters came through as client.cpp gave
+// them.
 
 #include <dxc/dxcapi.h>
 
@@ -32,7 +33,8 @@ HRESULT answer(std::wstring_view profile, void *out) {
 }
 
 struct Compiler : Lasting<IDxcCompiler3> {
-    HRESULT Compile(const DxcBuffer *, LPCWSTR *words, UINT32 count, IDxcIncludeHandler *, REFIID, LPVOID *out) override {
+    HRESULT Compile(const DxcBuffer *, LPCWSTR *words, UINT32 count, IDxcIncludeHandler *, REFIID,
+                    LPVOID *out) override {
         return answer(words[count - 1], static_cast<void *>(out));
     }
     HRESULT Disassemble(const DxcBuffer *, REFIID, LPVOID *) override { return E_FAIL; }
@@ -48,8 +50,8 @@ struct OlderCompiler : Lasting<IDxcCompiler2> {
         return E_FAIL;
     }
     HRESULT Disassemble(IDxcBlob *, IDxcBlobEncoding **) override { return E_FAIL; }
-    HRESULT CompileWithDebug(IDxcBlob *, LPCWSTR, LPCWSTR, LPCWSTR profile, LPCWSTR *, UINT32, const DxcDefine *, UINT32,
-                             IDxcIncludeHandler *, IDxcOperationResult **out, LPWSTR *, IDxcBlob **) override {
+    HRESULT CompileWithDebug(IDxcBlob *, LPCWSTR, LPCWSTR, LPCWSTR profile, LPCWSTR *, UINT32, const DxcDefine *,
+                             UINT32, IDxcIncludeHandler *, IDxcOperationResult **out, LPWSTR *, IDxcBlob **) override {
         return answer(profile, static_cast<void *>(out));
     }
 } olderCompiler;
@@ -83,5 +85,6 @@ extern "C" HRESULT DxcCreateInstance(REFCLSID kind, REFIID id, LPVOID *object) {
     if (kind != CLSID_DxcCompiler) {
         return utils.QueryInterface(id, object);
     }
-    return id == __uuidof(IDxcCompiler3) ? compiler.QueryInterface(id, object) : olderCompiler.QueryInterface(id, object);
+    return id == __uuidof(IDxcCompiler3) ? compiler.QueryInterface(id, object)
+                                         : olderCompiler.QueryInterface(id, object);
 }

@@ -39,7 +39,9 @@ test("the first page shows the module that the command makes", async () => {
   const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
   const flags = (await page.inputValue("#flags")).split(" ");
   const input = await page.inputValue("#source");
-  const expected = execFileSync("sh", ["-c", 'cat | "$@"', "-", command, "-spirv", ...flags, "/dev/stdin", "-Fo", "-"], { input });
+  // Node's own pipe is a socket, which cannot be opened by name.
+  const line = ["-c", 'cat | "$@"', "-", command, "-spirv", ...flags, "/dev/stdin", "-Fo", "-"];
+  const expected = execFileSync("sh", line, { input });
   assert.deepEqual(await readFile(await download.path()), expected);
   await page.screenshot({ path: `${site}.png` });
 });
@@ -61,8 +63,8 @@ test("an error is shown as text, and leads to its line", async () => {
   await shows("#messages .error", "shader.hlsl:2:");
   assert.equal(await page.locator("#messages img").count(), 0);
   await page.locator("#messages .error").first().click();
-  const selection = page.locator("#source").evaluate((/** @type {HTMLTextAreaElement} */ it) => [it.selectionStart, it.selectionEnd]);
-  assert.deepEqual(await selection, [5, 23]);
+  const selection = (/** @type {HTMLTextAreaElement} */ it) => [it.selectionStart, it.selectionEnd];
+  assert.deepEqual(await page.locator("#source").evaluate(selection), [5, 23]);
   await page.screenshot({ path: `${site}-error.png` });
   await page.fill("#flags", "-T ps_6_0 -Zpq");
   await shows("#messages .error", "unknown option `-Zpq`");

@@ -66,9 +66,10 @@ fn complaint(path: &str, error: &io::Error) -> String {
 
 /// A device, a pipe or an open descriptor, which cannot be replaced.
 fn is_stream(path: &str) -> bool {
-    let is_descriptor =
-        ["/dev/fd", "/dev/stdout", "/dev/stderr"].iter().any(|it| Path::new(path).starts_with(it));
-    is_descriptor || (cfg!(windows) && path.eq_ignore_ascii_case("NUL")) || fs::metadata(path).is_ok_and(|found| !found.is_file())
+    let is_descriptor = ["/dev/fd", "/dev/stdout", "/dev/stderr"].iter().any(|it| Path::new(path).starts_with(it));
+    is_descriptor
+        || (cfg!(windows) && path.eq_ignore_ascii_case("NUL"))
+        || fs::metadata(path).is_ok_and(|found| !found.is_file())
 }
 
 /// The file to replace: a link stays, and what it points at changes.

@@ -135,7 +135,9 @@ template <class T> struct CComPtr {
         }
     }
     void Release() { Attach(nullptr); }
-    template <class Other> HRESULT QueryInterface(Other **other) const { return p->QueryInterface(IID_PPV_ARGS(other)); }
+    template <class Other> HRESULT QueryInterface(Other **other) const {
+        return p->QueryInterface(IID_PPV_ARGS(other));
+    }
 };
 
 #endif
@@ -297,7 +299,7 @@ struct IDxcUtils : IUnknown {
     virtual HRESULT STDMETHODCALLTYPE GetBlobAsUtf8(IDxcBlob *blob, IDxcBlobUtf8 **text) = 0;
     virtual HRESULT STDMETHODCALLTYPE GetBlobAsWide(IDxcBlob *blob, IDxcBlobWide **text) = 0;
     virtual HRESULT STDMETHODCALLTYPE GetDxilContainerPart(const DxcBuffer *container, UINT32 code, void **data,
-                                                           UINT32 *size) = 0; // DXIL
+                                                           UINT32 *size) = 0;                                    // DXIL
     virtual HRESULT STDMETHODCALLTYPE CreateReflection(const DxcBuffer *data, REFIID id, void **reflection) = 0; // DXIL
     virtual HRESULT STDMETHODCALLTYPE BuildArguments(LPCWSTR name, LPCWSTR entryPoint, LPCWSTR profile,
                                                      LPCWSTR *arguments, UINT32 argumentCount, const DxcDefine *defines,

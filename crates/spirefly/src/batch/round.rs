@@ -114,7 +114,8 @@ impl Round<'_> {
         let mut messages = Vec::new();
         let attempt = Crash::catch(|| {
             let products = self.compile(&job.invocation, &recorder)?;
-            let render = |message| job.invocation.message_format.render(message, job.invocation.coloured != Some(false));
+            let render =
+                |message| job.invocation.message_format.render(message, job.invocation.coloured != Some(false));
             messages.extend(products.messages.chunks(1).map(render));
             job.outputs.iter().filter_map(|path| Path::new(path).parent()).try_for_each(|folder| {
                 fs::create_dir_all(folder)

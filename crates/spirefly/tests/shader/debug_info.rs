@@ -91,7 +91,8 @@ fn each_level_adds_what_it_names() {
         ("-fspv-debug=vulkan-with-source", [1, 1, 0, 1, 1]),
         ("-fspv-debug=rich-with-source", [1, 1, 0, 1, 1]),
     ] {
-        let text = folder.passes(&format!("compile -fspv-target-env=vulkan1.1 {flag} -Fc - -Fo a.spv; spirv-val a.spv"));
+        let text =
+            folder.passes(&format!("compile -fspv-target-env=vulkan1.1 {flag} -Fc - -Fo a.spv; spirv-val a.spv"));
         assert_eq!(PARTS.map(|part| u8::from(text.contains(part))), expected, "{flag}");
     }
 }
