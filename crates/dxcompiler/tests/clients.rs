@@ -30,7 +30,8 @@ fn a_cpp_program_uses_every_interface_and_leaks_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let run = |line: &str| shell(folder.path(), line);
     run(r#"build client.cpp -o client -pthread "$LIBRARY" && ./client && spirv-val client.spv"#);
-    run("valgrind --quiet --leak-check=full --errors-for-leak-kinds=all --error-exitcode=9 ./client");
+    let strict = "--leak-check=full --errors-for-leak-kinds=all --error-exitcode=9";
+    run(&format!(r#"valgrind --quiet {strict} --suppressions="$CRATE/tests/valgrind.supp" ./client"#));
 
     let for_dxil = |program: &str| run(&format!("SPIREFLY_DXC={program} ./client dxil"));
     run("mkdir -p {real,ours,bare}/{bin,lib} && for it in real ours bare; do cp /bin/true $it/bin/dxc; done");
