@@ -348,6 +348,11 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn resource_at(&mut self, place: &Place, ty: Type) -> Value {
         let resource = self.program.types.resource(ty).expect("the place holds a resource");
         self.entry.uses_interlock |= resource.access() == Access::RasterizerOrdered;
+        if matches!(resource, Resource::Image(image) if image.texel.component() == Some(Scalar::Double))
+            && self.options.environment.vulkan_minor.is_some()
+        {
+            self.report(self.span, "Vulkan has no images of doubles");
+        }
         // Choosing among whole values would give each buffer a counter, and each counter a binding.
         if let Place::Part(part) = place
             && let Part { whole: Place::Descriptors(group), whole_type, selector: Selector::Element(chosen) } = **part

@@ -92,3 +92,7 @@ float main() : SV_Target { return total; } // error: only compute, mesh and ampl
 Texture2D t; SamplerState s;
 float4 main() : SV_Target { return t.Gather(s, 0, int2(0, 0)); }
 // lacks: Offset
+
+// CASE an image of doubles can be declared, but not used: -T ps_6_0
+Buffer<double> unused, used;
+double main() : SV_Target { return used[0]; } // error: no images of doubles
