@@ -1,13 +1,12 @@
 //! The heap of a process that lives for milliseconds, where each page fault and system call shows.
 
-/// Lets the heap go on in huge pages once it has outgrown a small shader. One costs as much as a hundred small ones,
-/// and takes the place of five hundred.
+/// Lets the heap grow in large steps, and in huge pages once it is so large that a half-used one adds little to it.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "glibc's allocator and the kernel are configured through their C interfaces")]
 pub fn use_huge_pages() {
     const HUGE_PAGE: usize = 2 << 20;
-    /// How much of the heap is in small pages.
-    const SMALL_PART: usize = 768 << 10;
+    /// At least this much of the heap is in small pages.
+    const SMALL_PART: usize = 4 << 20;
     /// The address space that the heap takes at a time. It costs nothing until it is touched.
     const GROWTH: usize = 64 << 20;
     /// More than the heap has free at the start.
@@ -17,11 +16,10 @@ pub fn use_huge_pages() {
         libc::mallopt(libc::M_TOP_PAD, GROWTH as i32);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * GROWTH as i32);
         libc::mallopt(libc::M_MMAP_THRESHOLD, GROWTH as i32 / 2);
-        // Two blocks that are never touched: one makes the heap grow, and one fills it up to the small part.
-        let top = std::hint::black_box(libc::malloc(FIRST_BLOCK)) as usize + FIRST_BLOCK;
-        let huge_part = (top + SMALL_PART).next_multiple_of(HUGE_PAGE);
-        std::hint::black_box(libc::malloc(huge_part - SMALL_PART - top));
-        libc::madvise(huge_part as *mut libc::c_void, GROWTH - 2 * HUGE_PAGE, libc::MADV_HUGEPAGE);
+        // A block that is never touched makes the heap grow, and tells where it is.
+        let start = std::hint::black_box(libc::malloc(FIRST_BLOCK)) as usize;
+        let huge_part = (start + SMALL_PART).next_multiple_of(HUGE_PAGE);
+        libc::madvise(huge_part as *mut libc::c_void, start + GROWTH - huge_part, libc::MADV_HUGEPAGE);
     }
 }
 
