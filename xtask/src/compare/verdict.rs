@@ -8,9 +8,9 @@ use crate::pipeline::Readback;
 pub const DIFFERENT: &str = "different";
 pub const COLUMNS: &[&str] = &["wrote nothing", "not run", "same bits", "close", DIFFERENT];
 
-/// How far apart two floats may be, as a part of the larger one or of 1.
+/// How far apart two floats may be, as a part of their size or of 1.
 const TOLERANCE: f32 = 1e-3;
-/// A word that reads as a smaller float than this is taken for an integer.
+/// A word that reads as a smaller float than this may be an integer, so it is not close to 0.
 const SMALLEST_FLOAT: f32 = 1e-30;
 
 /// In the order of the columns, where a later one outweighs an earlier one.
@@ -74,7 +74,8 @@ fn are_close(one: u32, other: u32) -> bool {
     let is_float = |it: f32| it == 0.0 || (SMALLEST_FLOAT..=f32::MAX).contains(&it.abs());
     one == other
         || (a.is_nan() && b.is_nan() && [one, other].iter().all(|word| word << 10 == 0))
-        || (is_float(a) && is_float(b) && (a - b).abs() <= TOLERANCE * a.abs().max(b.abs()).max(1.0))
+        || (a.is_normal() && b.is_normal() && (a - b).abs() <= TOLERANCE * a.abs())
+        || (is_float(a) && is_float(b) && (a - b).abs() <= TOLERANCE)
 }
 
 #[cfg(test)]
@@ -89,8 +90,11 @@ mod tests {
         assert_eq!(column(0, 0), "wrote nothing");
         assert_eq!(column(7, 7), "same bits");
         assert_eq!(column(0.3f32.to_bits(), 0.3001f32.to_bits()), "close");
+        assert_eq!(column(3.0e-34f32.to_bits(), 3.0001e-34f32.to_bits()), "close");
         assert_eq!(column(0x7fc0_0000, 0xffc0_0000), "close");
-        for (ours, theirs) in [(7, 8), (0, 1), (-1i32 as u32, -2i32 as u32), (0.3f32.to_bits(), 0.31f32.to_bits())] {
+        for (ours, theirs) in
+            [(7, 8), (0, 1), (0, 1 << 24), (-1i32 as u32, -2i32 as u32), (0.3f32.to_bits(), 0.31f32.to_bits())]
+        {
             assert_eq!(column(ours, theirs), DIFFERENT);
         }
     }
