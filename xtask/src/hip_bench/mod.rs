@@ -78,34 +78,37 @@ pub fn run(options: &Options) -> Result<()> {
     );
     println!("| workload | peer, wall | peer, CPU | spirefly, wall | spirefly, CPU | speed-up | same device code |");
     println!("| --- | --: | --: | --: | --: | --: | --: |");
-    let mut notes = String::new();
-    let mut row = |name: &str, sources: &[Source], measure: &dyn Fn() -> Result<Row>| -> Result<Option<Cost>> {
+    let (mut notes, mut failures) = (String::new(), 0);
+    let mut row = |name: &str, sources: &[Source], measure: &dyn Fn() -> Result<Row>| -> Option<Cost> {
         if sources.is_empty() || !(options.only.is_empty() || options.only.iter().any(|part| name.contains(part))) {
-            return Ok(None);
+            return None;
         }
-        let (peer, ours, compared) = measure()?;
+        // The other rows take too long to be lost with this one.
+        let Ok((peer, ours, compared)) = measure().inspect_err(|error| println!("| {name} | {error:#} |")) else {
+            failures += 1;
+            return None;
+        };
         let times = [peer.wall, peer.cpu, ours.wall, ours.cpu].map(|seconds| format!("{seconds:.3} s")).join(" | ");
         println!("| {name} | {times} | {:.2}x | {compared} |", peer.wall / ours.wall);
         if name.contains("empty") {
             notes += &format!("\n{name}:\n{}", reasons::summary(&bench.explanations.borrow()));
         }
-        Ok(Some(peer))
+        Some(peer)
     };
-    let cold = row("ordinary files, empty cache", &light, &|| rows.cold(&light))?;
-    row("nothing changed, against ccache's hits", &light, &|| rows.unchanged(&light))?;
+    let cold = row("ordinary files, empty cache", &light, &|| rows.cold(&light));
+    row("nothing changed, against ccache's hits", &light, &|| rows.unchanged(&light));
     if let Some(peer) = cold.filter(|_| options.server.is_some()) {
-        row("on workers, empty cache", &light, &|| rows.remote(&light, Compiler::OursOnWorkers, peer))?;
-        row("from the shared cache, empty cache", &light, &|| {
-            rows.remote(&light, Compiler::OursFromSharedCache, peer)
-        })?;
+        row("on workers, empty cache", &light, &|| rows.remote(&light, Compiler::OursOnWorkers, peer));
+        row("from the shared cache, empty cache", &light, &|| rows.remote(&light, Compiler::OursFromSharedCache, peer));
     }
-    row("a fifth processor added", &light, &|| rows.warm(&light).and_then(|()| rows.both(&light, all)))?;
-    row("one kernel edited", &light, &|| rows.edited(&light, Source::edit_kernel))?;
-    row("ordinary files with -g, empty cache", &debug, &|| rows.cold(&debug))?;
-    row("one file seen once, on one core", &light, &|| rows.seen_once(&light))?;
-    row("template-heavy files, empty cache", &heavy, &|| rows.cold(&heavy))?;
-    row("host code edited in a template-heavy file", &heavy, &|| rows.edited(&heavy[..1], Source::edit_host))?;
+    row("a fifth processor added", &light, &|| rows.warm(&light).and_then(|()| rows.both(&light, all)));
+    row("one kernel edited", &light, &|| rows.edited(&light, Source::edit_kernel));
+    row("ordinary files with -g, empty cache", &debug, &|| rows.cold(&debug));
+    row("one file seen once, on one core", &light, &|| rows.seen_once(&light));
+    row("template-heavy files, empty cache", &heavy, &|| rows.cold(&heavy));
+    row("host code edited in a template-heavy file", &heavy, &|| rows.edited(&heavy[..1], Source::edit_host));
     print!("{notes}");
+    ensure!(failures == 0, "{failures} rows failed");
     Ok(())
 }
 
