@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Manifest, Store};
 
 use super::precompile::{self, Layer, Precompiler};
-use super::prefix::Prefix;
+use super::prefix::{Item, Origin, Prefix};
 use super::{flags, lookups, run_plain};
 use crate::error::Result;
 use crate::files::{self, words};
@@ -68,7 +68,7 @@ impl FrontEnd {
         let (session, Prefix { items, aliases, .. }) = (precompiler.session, &precompiler.prefix);
         let mut on_layer = cc1.clone();
         on_layer.remove(&["-include"]);
-        let covered = items[..layer.level].iter().filter(|item| item.line.is_none()).count();
+        let covered = items[..layer.level].iter().filter(|item| item.origin == Origin::Flag).count();
         let forced = cc1.values("-include").skip(precompiler.prefix.shared.values("-include").count() + covered);
         on_layer.flags.extend(forced.flat_map(|name| words!["-include", name]));
         on_layer.flags.extend([precompiler.flags(layer), aliases.flags()].concat());
@@ -77,7 +77,7 @@ impl FrontEnd {
 
         let (began, mut printed) = (SystemTime::now(), Report::default());
         run_plain(session, &on_layer, &mut printed).map_err(|_| "it failed on one")?;
-        if files::read(&cc1.source).ok().as_deref() != Some(text) {
+        if files::read(&cc1.source).ok().as_deref() != Some(text) || !precompiler.prefix.still_holds() {
             return Err("the source changed meanwhile");
         }
         let stderr =
@@ -101,7 +101,11 @@ impl FrontEnd {
                 manifest.absorb(inherited);
                 manifest
             });
-        let headers = std::iter::once(&source).chain(&inherited).chain(own).cloned().collect();
+        let mut headers: Vec<String> = std::iter::once(&source).chain(&inherited).chain(own).cloned().collect();
+        let place = |item: &Item| headers.iter().position(|path| *path == aliases.respell_path(item.name()));
+        if let Some([Some(inner), Some(outer)]) = precompiler.prefix.read_ahead().map(|items| items.map(place)) {
+            headers[inner..=outer.max(inner)].rotate_right(1);
+        }
         Ok(FrontEnd { stderr, headers, manifest })
     }
 }
@@ -110,10 +114,16 @@ impl FrontEnd {
 fn as_if_plain(precompiler: &Precompiler, layer: &Layer, source: &str, own: &str) -> Option<String> {
     let mut text = precompiler.prefix.aliases.respell(&(layer.stderr.clone() + own));
     for layer_source in precompiler.sources(layer) {
-        for (number, item) in (1..).zip(&precompiler.prefix.items) {
-            if let Some(line) = item.line {
-                text = text.replace(&format!("from {layer_source}:{number}:"), &format!("from {source}:{line}:"));
-            }
+        let (items, aliases) = (&precompiler.prefix.items, &precompiler.prefix.aliases);
+        for (index, item) in items.iter().enumerate() {
+            let place = match (item.origin, items.get(index + 1).map(|next| (next.origin, next.name()))) {
+                (Origin::Line(line), _) => format!("{source}:{line}:"),
+                (Origin::InNext(inner), Some((Origin::Line(line), outer))) => {
+                    format!("{source}:{line}:\nIn file included from {}:{inner}:", aliases.respell(outer))
+                }
+                _ => continue,
+            };
+            text = text.replace(&format!("from {layer_source}:{}:", index + 1), &format!("from {place}"));
         }
         if text.contains(&layer_source) {
             return None;

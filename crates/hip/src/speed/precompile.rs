@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Digest, Key, LargeFile, Manifest, Store};
 
-use super::prefix::{Item, Prefix};
+use super::prefix::{Item, Origin, Prefix};
 use super::{flags, lookups, run_plain, scan, vet};
 use crate::error::Result;
 use crate::files::{self, words};
@@ -64,8 +64,12 @@ impl<'a> Precompiler<'a> {
             key = key
                 .with(&item.spelling)
                 .with(prefix.aliases.respell(&item.spelling))
-                .with([u8::from(item.line.is_some())]);
+                .with([u8::from(item.origin == Origin::Flag)]);
             keys.push(key.finish());
+            // Its own layer is shared with the files that include it themselves, but no deeper one.
+            if matches!(item.origin, Origin::InNext(_)) {
+                key = key.with("in the next");
+            }
         }
         Ok(Precompiler { session, store, prefix, keys })
     }
@@ -103,7 +107,16 @@ impl<'a> Precompiler<'a> {
 
     fn find(&self, level: usize) -> Option<Layer> {
         let (manifest, layer) = self.store.look_up::<Layer>(self.keys[level], &self.session.disk).ok()?;
-        layer.files.iter().flatten().all(|&file| self.store.has_file(file)).then_some(Layer { manifest, ..layer })
+        let is_whole = layer.files.iter().flatten().all(|&file| self.store.has_file(file));
+        (is_whole && !self.is_out_of_turn(&layer)).then_some(Layer { manifest, ..layer })
+    }
+
+    /// Whether a header that was read ahead includes the one that includes it, so that their order matters.
+    fn is_out_of_turn(&self, layer: &Layer) -> bool {
+        self.prefix.read_ahead().filter(|_| layer.level == 1).is_some_and(|[_, outer]| {
+            let is_outer = |path: &String| files::canonical(path) == files::canonical(outer.name());
+            layer.headers.iter().filter(|path| files::name(path) == files::name(outer.name())).any(is_outer)
+        })
     }
 
     /// Calls `update` for each level above `base`, with its count if it has been seen before.
@@ -188,9 +201,11 @@ impl<'a> Precompiler<'a> {
     }
 
     pub fn source_text(&self, levels: std::ops::Range<usize>) -> String {
-        let includes =
-            self.prefix.items[levels.clone()].iter().map(|Item { spelling, .. }| format!("#include {spelling}\n"));
-        "\n".repeat(levels.start) + &includes.collect::<String>()
+        let line = |Item { spelling, origin, .. }: &Item| match origin {
+            Origin::InNext(_) if levels.len() > 1 => "\n".to_owned(),
+            _ => format!("#include {spelling}\n"),
+        };
+        "\n".repeat(levels.start) + &self.prefix.items[levels.clone()].iter().map(line).collect::<String>()
     }
 
     fn make(
@@ -206,6 +221,9 @@ impl<'a> Precompiler<'a> {
         let mut layer = self.write(level, base, instantiates && !self.mentions_kernels(base))?;
         if instantiates && !self.mentions_kernels(base) && self.mentions_kernels(Some(&layer)) {
             layer = self.write(level, base, false)?;
+        }
+        if self.is_out_of_turn(&layer) || !self.prefix.still_holds() {
+            return Err("the first header includes its own includer, or has changed".to_owned());
         }
         self.session.trace.span("checking a layer", || vet::vet(self, &layer))?;
         self.store.remember(self.keys[level], &layer.manifest, &layer);

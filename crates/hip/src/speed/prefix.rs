@@ -10,10 +10,19 @@ use crate::job::Cc1;
 pub struct Item {
     /// The header, as a precompiled header's source names it: with its quotes or angle brackets.
     pub spelling: String,
-    /// Its line in the file, or `None` if it comes from `-include`.
-    pub line: Option<usize>,
+    pub origin: Origin,
     /// Where in the file the text after it starts.
     pub end: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// It comes from `-include`.
+    Flag,
+    Line(usize),
+    /// This line of the next item's header, which starts with it. Where each file has a header of its own, and those
+    /// start with a common one, that is all that the files share. `#pragma once` lets it be read ahead of its turn.
+    InNext(usize),
 }
 
 impl Item {
@@ -112,15 +121,16 @@ impl Prefix {
         let identity = [shared.flags.clone(), aliases.flags()].concat();
 
         let forced: Vec<Item> =
-            forced.map(|name| Item { spelling: format!("\"{name}\""), line: None, end: 0 }).collect();
+            forced.map(|name| Item { spelling: format!("\"{name}\""), origin: Origin::Flag, end: 0 }).collect();
         let mut items = Vec::new();
         for mut item in forced.into_iter().chain(leading_includes(text)) {
             // A quoted name is first looked for beside its includer, which the precompiled header's source is not.
-            let folder = if item.line.is_some() { files::folder(&cc1.source) } else { "." };
+            let folder = if item.origin == Origin::Flag { "." } else { files::folder(&cc1.source) };
             let is_local = item.spelling.starts_with('"') && !item.name().starts_with('/');
             if is_local && files::is_file(&format!("{folder}/{}", item.name())) {
                 let Some(alias) = aliases.add(folder) else { break };
                 item.spelling = format!("\"{alias}{}\"", item.name());
+                items.extend((items.is_empty() && item.origin != Origin::Flag).then(|| start_of(&item)).flatten());
             }
             items.push(item);
         }
@@ -129,6 +139,32 @@ impl Prefix {
         }
         Ok(Prefix { shared, items, aliases, identity })
     }
+
+    /// The header that is read ahead of its turn, and the one that starts with it.
+    pub fn read_ahead(&self) -> Option<[&Item; 2]> {
+        self.items.first_chunk().filter(|[first, _]| matches!(first.origin, Origin::InNext(_))).map(<[_; 2]>::each_ref)
+    }
+
+    /// Whether the outer of those two still starts as it did.
+    pub fn still_holds(&self) -> bool {
+        self.read_ahead().is_none_or(|[inner, outer]| start_of(outer).as_ref() == Some(inner))
+    }
+}
+
+/// The first include of a header, if that is beside it and has `#pragma once`. `header` is named by its path.
+fn start_of(header: &Item) -> Option<Item> {
+    let text = std::fs::read(header.name()).ok()?;
+    let rest = after_pragma_once(&text).unwrap_or(&text);
+    let first = leading_includes(rest).into_iter().next()?;
+    let (Origin::Line(line), true) = (first.origin, first.spelling.starts_with('"')) else { return None };
+    let path = format!("{}/{}", files::folder(header.name()), first.name());
+    after_pragma_once(&std::fs::read(&path).ok().filter(|_| !first.name().starts_with('/'))?)?;
+    let skipped = memchr::memchr_iter(b'\n', &text[..text.len() - rest.len()]).count();
+    Some(Item { spelling: format!("\"{path}\""), origin: Origin::InNext(skipped + line), end: 0 })
+}
+
+fn after_pragma_once(text: &[u8]) -> Option<&[u8]> {
+    skip_comments(skip_comments(text, true)?.strip_prefix(b"#pragma once")?, false)?.strip_prefix(b"\n")
 }
 
 /// The `#include` lines before anything else but comments.
@@ -144,7 +180,7 @@ fn leading_includes(text: &[u8]) -> Vec<Item> {
         rest = skip_comments(after, false)?.strip_prefix(b"\n").filter(|_| line_at(directive) == line_at(argument))?;
         Some(Item {
             spelling: str::from_utf8(spelling).ok()?.to_owned(),
-            line: Some(line_at(directive)),
+            origin: Origin::Line(line_at(directive)),
             end: text.len() - rest.len(),
         })
     };
@@ -183,8 +219,8 @@ mod tests {
         let text = "\u{feff}// one\r\n/* two\n */ #include <a> // three\r\n\n  #  include \"b c.h\"\n#define X\n#include <d>\n";
         let items = leading_includes(text.as_bytes());
         assert_eq!(
-            items.iter().map(|item| (item.name(), item.line)).collect::<Vec<_>>(),
-            [("a", Some(3)), ("b c.h", Some(5))]
+            items.iter().map(|item| (item.name(), item.origin)).collect::<Vec<_>>(),
+            [("a", Origin::Line(3)), ("b c.h", Origin::Line(5))]
         );
         assert!(text[items[1].end..].starts_with("#define X"));
         assert_eq!(spellings("#include <a>\n#include <b> int x;\n"), ["<a>"]);

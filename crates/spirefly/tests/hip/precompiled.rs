@@ -84,3 +84,35 @@ fn real_headers_give_the_same_device_code_unoptimized_too() {
         project.ok(&format!("SPIREFLY_CACHE=off {build} {level} {second} -o plain; cmp fast plain"));
     }
 }
+
+#[test]
+fn files_share_the_header_that_their_own_headers_start_with() {
+    let common = large("#pragma once\n#warning common\nconstexpr int first = __COUNTER__;\n#include \"hook.h\"");
+    let own = |name| {
+        format!("// Mine.\n#pragma once\n\n#include \"common.h\"\nconstexpr int {name} = __COUNTER__ + first;\n")
+    };
+    let source = |name| {
+        format!("#include \"{name}.h\"\n__attribute__((global)) void k(int* p) {{ *p = {name} + __COUNTER__; }}\n")
+    };
+    let project = Project::new(&[("src/common.h", &common), ("src/hook.h", "")]);
+    for name in ["a", "b", "c"] {
+        project.write(&format!("src/{name}.h"), own(name));
+        project.write(&format!("src/{name}.hip"), source(name));
+    }
+    let build = |name: &str| {
+        let build = format!("$SF -nogpuinc -nogpulib --offload-device-only src/{name}.hip -MD -MT a");
+        let fast = project.ok(&format!("{build} --explain -o fast.o"));
+        let plain =
+            project.ok(&format!("SPIREFLY_CACHE=off {build} -o plain.o; cmp fast.o plain.o; diff fast.d plain.d"));
+        assert!(fast.starts_with(&plain), "{fast}\n{plain}");
+        fast
+    };
+    build("a");
+    assert_has(&build("b"), &["used a precompiled header of 1 leading include"]);
+    // Read ahead, the common header would now reach `c.h` before its own end.
+    project.write("src/hook.h", "#include \"c.h\"\nconstexpr int last = __COUNTER__;\n");
+    for name in ["a", "b"] {
+        build(name);
+    }
+    assert_lacks(&build("c"), &["used a precompiled header of 1"]);
+}
