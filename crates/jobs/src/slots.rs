@@ -6,12 +6,18 @@
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::time::Duration;
 
 use crate::{interrupt, os};
 
 /// What one compile of template-heavy code may take.
 const MEMORY_PER_PROCESS: u64 = 1536 << 20;
+
+/// Another process's slot and a jobserver's token come without notice, so the first in line looks this often.
+const FIRST_IN_LINE: Duration = Duration::from_millis(4);
+/// The others are woken when the line moves, and look only for an interrupt.
+const FURTHER_BACK: Duration = Duration::from_millis(100);
 
 pub struct Slots {
     limit: usize,
@@ -20,6 +26,7 @@ pub struct Slots {
     jobserver: Option<jobserver::Client>,
     helper: OnceLock<Option<jobserver::HelperThread>>,
     state: Arc<Mutex<State>>,
+    line_moved: Condvar,
 }
 
 #[derive(Default)]
@@ -42,7 +49,7 @@ impl State {
 
 pub struct Slot<'a> {
     slots: &'a Slots,
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl Slots {
@@ -58,7 +65,8 @@ impl Slots {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let machine_limit = cores.min((os::total_memory() / MEMORY_PER_PROCESS) as usize).max(1);
         let limit = limit.unwrap_or(if jobserver.is_some() { cores } else { machine_limit }).max(1);
-        Slots { limit, machine_limit, lock_folder, jobserver, helper: OnceLock::new(), state: Arc::default() }
+        let (helper, state, line_moved) = Default::default();
+        Slots { limit, machine_limit, lock_folder, jobserver, helper, state, line_moved }
     }
 
     /// How many processes may run at once.
@@ -72,28 +80,33 @@ impl Slots {
         let ticket = state.next_ticket;
         state.next_ticket += 1;
         state.queue.push(ticket);
-        drop(state);
-        let slot = interrupt::poll(|| self.try_acquire(ticket));
-        self.state.lock().unwrap().queue.retain(|&waiting| waiting != ticket);
+        let slot = loop {
+            if let Some(slot) = interrupt::check().map(|()| self.try_acquire(&mut state, ticket)).transpose() {
+                break slot;
+            }
+            let pause = if state.queue[0] == ticket { FIRST_IN_LINE } else { FURTHER_BACK };
+            state = self.line_moved.wait_timeout(state, pause).unwrap().0;
+        };
+        state.queue.retain(|&waiting| waiting != ticket);
+        self.line_moved.notify_all();
         slot
     }
 
-    fn try_acquire(&self, ticket: u64) -> Option<Slot<'_>> {
-        let mut state = self.state.lock().unwrap();
+    fn try_acquire(&self, state: &mut State, ticket: u64) -> Option<Slot<'_>> {
         if state.queue[0] != ticket || state.running == self.limit {
             return None;
         }
         let lock = match &self.jobserver {
             Some(client) if state.running > state.tokens.len() => {
-                self.request_token(client, &mut state);
+                self.request_token(client, state);
                 return None;
             }
             Some(_) => None,
             None => self.try_lock().ok()?,
         };
-        state.queue.remove(0);
+
         state.running += 1;
-        Some(Slot { slots: self, _lock: lock })
+        Some(Slot { slots: self, lock })
     }
 
     fn request_token(&self, client: &jobserver::Client, state: &mut State) {
@@ -119,7 +132,8 @@ impl Slots {
     fn try_lock(&self) -> Result<Option<File>, ()> {
         let Some(folder) = &self.lock_folder else { return Ok(None) };
         for index in 0..self.machine_limit {
-            let Ok(file) = File::create(folder.join(format!("slot-{index}"))) else { return Ok(None) };
+            let path = folder.join(format!("slot-{index}"));
+            let Ok(file) = File::options().append(true).create(true).open(path) else { return Ok(None) };
             match file.try_lock() {
                 Ok(()) => return Ok(Some(file)),
                 Err(std::fs::TryLockError::WouldBlock) => {}
@@ -132,9 +146,11 @@ impl Slots {
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
+        self.lock = None;
         let mut state = self.slots.state.lock().unwrap();
         state.running -= 1;
         state.return_spare_tokens();
+        self.slots.line_moved.notify_all();
     }
 }
 

@@ -15,7 +15,7 @@ mod vet;
 
 use std::sync::atomic::Ordering;
 
-use spirefly_jobs::cache::Store;
+use spirefly_jobs::cache::{Miss, Store};
 
 use self::checkout::Checkout;
 use self::front_end::FrontEnd;
@@ -53,12 +53,13 @@ pub fn compile(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> 
 
     let checkouts: Vec<Checkout> = Checkout::of(cc1).into_iter().chain([Checkout::default()]).collect();
     let results = |checkout| Results::new(session, store, checkout, &cc1.clang, flags::job_digest(cc1, checkout)?);
-    let (mut found, mut searched) = (Err("reuse is off".to_owned()), Vec::new());
+    let (mut found, mut searched) = (Err(Miss::Unknown), Vec::new());
     for checkout in checkouts.iter().filter(|_| session.allows(SpeedUp::Reuse)) {
         if found.is_err() {
             found = searched.push_mut(results(checkout)?).find_local();
         }
     }
+    let is_edited = matches!(found, Err(Miss::Changed(_)));
     match found.or_else(|miss| searched.iter().find_map(Results::find_shared).ok_or(miss)) {
         Ok(hit) => {
             report.reasons.push(hit.reason.to_owned());
@@ -66,13 +67,14 @@ pub fn compile(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> 
             session.write(&cc1.output, &hit.output)?;
             return write_depfile(&mut hit.record.headers.split('\0'));
         }
+        Err(_) if searched.is_empty() => report.reasons.push("ran, since reuse is off".to_owned()),
         Err(miss) => report.reasons.push(format!("ran, since {miss}")),
     }
     session.misses.fetch_add(1, Ordering::Relaxed);
     session.disk.wait_until_settled(&cc1.source);
 
     let (output, front_end) =
-        elsewhere::compile(session, cc1, report, |report| compile_anew(session, store, cc1, report))?;
+        elsewhere::compile(session, cc1, report, |report| compile_anew(session, store, cc1, is_edited, report))?;
     session.write(&cc1.output, &output)?;
     write_depfile(&mut front_end.headers.iter().map(String::as_str))?;
     report.stderr += &front_end.stderr;
@@ -93,9 +95,19 @@ pub fn compile(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> 
 }
 
 /// Where it pays, the front end stops at bitcode, and the back end runs only on bitcode that it has not seen.
-fn compile_anew(session: &Session, store: &Store, cc1: &Cc1, report: &mut Report) -> Result<(Vec<u8>, FrontEnd)> {
+fn compile_anew(
+    session: &Session,
+    store: &Store,
+    cc1: &Cc1,
+    is_edited: bool,
+    report: &mut Report,
+) -> Result<(Vec<u8>, FrontEnd)> {
     let output = session.temporaries.name("output", "o");
-    let pays = || !cc1.side.is_device() || lookups::has_much_device_code(&cc1.source, &SearchPath::of(cc1));
+    // A file that has been edited once is likely to be again, and most are never edited.
+    let pays = || match cc1.side.is_device() {
+        true => lookups::has_much_device_code(&cc1.source, &SearchPath::of(cc1)),
+        false => is_edited,
+    };
     if session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays() {
         let bitcode = session.temporaries.name("front-end", "bc");
         let action = words!["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use serde::{Deserialize, Serialize};
-use spirefly_jobs::cache::{Digest, Manifest, Store};
+use spirefly_jobs::cache::{Digest, Manifest, Miss, Store};
 
 use super::checkout::Checkout;
 use crate::error::Result;
@@ -48,10 +48,10 @@ impl<'a> Results<'a> {
     }
 
     /// Or why there is none.
-    pub fn find_local(&self) -> std::result::Result<Hit, String> {
+    pub fn find_local(&self) -> std::result::Result<Hit, Miss> {
         let found = self.store.look_up_respelled(self.local_key, &self.session.disk, |path| self.checkout.show(path));
-        let (_, (output, record)) = found.map_err(|miss| miss.to_string())?;
-        Ok(self.hit(self.store.get_file(output).ok_or("its output has left the cache")?, record, "hit"))
+        let (_, (output, record)) = found?;
+        Ok(self.hit(self.store.get_file(output).ok_or(Miss::Evicted)?, record, "hit"))
     }
 
     pub fn find_shared(&self) -> Option<Hit> {

@@ -23,6 +23,7 @@ const ENTRIES_PER_KEY: usize = 6;
 pub enum Miss {
     Unknown,
     Changed(Change),
+    Evicted,
 }
 
 impl std::fmt::Display for Miss {
@@ -30,6 +31,7 @@ impl std::fmt::Display for Miss {
         match self {
             Miss::Unknown => f.write_str("this command is new"),
             Miss::Changed(change) => change.fmt(f),
+            Miss::Evicted => f.write_str("its output has left the cache"),
         }
     }
 }
