@@ -1,8 +1,12 @@
 //! The scheduler: each job starts when those that it needs have succeeded.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::{Condvar, Mutex};
 use std::thread::{self, Scope};
+use std::time::{Duration, Instant};
+
+/// Jobs that all hit in a cache are done within this, and sooner on one thread than on several.
+const ALONE: Duration = Duration::from_millis(10);
 
 struct State<T, E> {
     /// Ordered, so that of the jobs that could start, the earliest does.
@@ -10,10 +14,14 @@ struct State<T, E> {
     unmet: Vec<usize>,
     results: Vec<Option<Result<T, E>>>,
     workers: usize,
+    /// Whether a new thread has yet to take its first job.
+    has_reserve: bool,
 }
 
 struct Run<'a, T, E, F> {
     state: Mutex<State<T, E>>,
+    nothing_ready: Condvar,
+    alone_until: Instant,
     dependents: Vec<Vec<usize>>,
     most_workers: usize,
     work: &'a F,
@@ -35,20 +43,31 @@ pub fn run_graph<T: Send, E: Send, F: Fn(usize) -> Result<T, E> + Sync>(
         unmet: needs.iter().map(Vec::len).collect(),
         results: needs.iter().map(|_| None).collect(),
         workers: 1,
+        has_reserve: false,
     };
-    let run = Run { state: Mutex::new(state), dependents, most_workers, work: &work };
+    let (nothing_ready, alone_until) = (Condvar::new(), Instant::now() + ALONE);
+    let run = Run { state: Mutex::new(state), nothing_ready, alone_until, dependents, most_workers, work: &work };
     thread::scope(|scope| run.work_until_idle(scope));
     run.state.into_inner().unwrap().results
 }
 
 impl<T: Send, E: Send, F: Fn(usize) -> Result<T, E> + Sync> Run<'_, T, E, F> {
-    /// No thread ever waits for work: it starts another when it leaves a ready job behind, and ends when there is none.
+    fn join_in<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        let (state, pause) = (self.state.lock().unwrap(), self.alone_until.saturating_duration_since(Instant::now()));
+        self.nothing_ready.wait_timeout_while(state, pause, |state| !state.ready.is_empty()).unwrap().0.has_reserve =
+            false;
+        self.work_until_idle(scope);
+    }
+
+    /// A thread starts another when it leaves a ready job behind, and ends when there is none.
     fn work_until_idle<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let mut state = self.state.lock().unwrap();
         while let Some(job) = state.ready.pop_first() {
-            if !state.ready.is_empty() && state.workers < self.most_workers {
-                state.workers += 1;
-                scope.spawn(|| self.work_until_idle(scope));
+            if state.ready.is_empty() {
+                self.nothing_ready.notify_one();
+            } else if state.workers < self.most_workers && !state.has_reserve {
+                (state.workers, state.has_reserve) = (state.workers + 1, true);
+                scope.spawn(|| self.join_in(scope));
             }
             drop(state);
             let result = (self.work)(job);

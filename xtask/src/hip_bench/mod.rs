@@ -143,6 +143,9 @@ impl Rows<'_> {
     /// Clang's objects are those of the first row, as is its cost.  Each such compiler has a cache of its own.
     fn remote(&self, sources: &[Source], ours: Compiler, peer: Cost) -> Result<Row> {
         let cost = self.bench.build(ours, sources, self.usual)?;
+        let explanations = self.bench.explanations.borrow();
+        let stray = explanations.lines().find(|line| line.starts_with("spirefly: warning") || line.contains(" here"));
+        ensure!(stray.is_none(), "{}", stray.unwrap_or_default());
         Ok((peer, cost, compare::same_objects(sources, ours)?))
     }
 

@@ -212,7 +212,7 @@ impl Lowerer<'_> {
         {
             return None;
         }
-        let version = DeviceLibs::find(self.options, self.llvm).ok()?.code_object_version(self.llvm.traits);
+        let version = self.usual_device_libs().ok()?.code_object_version(self.llvm.traits);
         Some(version).filter(|&version| version < self.llvm.traits.code_object_version)
     }
 
@@ -234,7 +234,17 @@ impl Lowerer<'_> {
             code_object_version: stated.unwrap_or(traits.code_object_version),
             sanitizes_addresses: sanitizers.into_iter().any(|name| name == "address"),
         };
-        DeviceLibs::find(&options, self.llvm)?.flags(&options, compile)
+        if self.options.has(Id::Xarch) {
+            return DeviceLibs::find(&options, self.llvm)?.flags(&options, compile);
+        }
+        self.usual_device_libs()?.flags(&options, compile)
+    }
+
+    fn usual_device_libs(&self) -> Result<&DeviceLibs> {
+        match self.device_libs.get() {
+            Some(found) => Ok(found),
+            None => DeviceLibs::find(self.options, self.llvm).map(|found| self.device_libs.get_or_init(|| found)),
+        }
     }
 
     fn add_headers(&self, cc1: &mut Cc1, device: Option<TargetId>) -> Result<()> {

@@ -7,11 +7,13 @@ pub mod host_link;
 mod packing;
 mod probe;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use crate::error::Result;
 use crate::files;
 use crate::install::Llvm;
+use crate::install::device_libs::DeviceLibs;
 use crate::job::Job;
 use crate::options::Options;
 use crate::plan::{Binding, File, FileType, Kind, Request, Side};
@@ -34,12 +36,14 @@ struct Lowerer<'a> {
     answers: HashMap<usize, probe::Answer>,
     /// Each HIP input's depfiles, one from each pass.
     depfiles: Vec<(usize, String)>,
+    /// Those that serve every side, unless `-Xarch_` may name others for one.
+    device_libs: OnceCell<DeviceLibs>,
 }
 
 pub fn lower(session: &Session, request: &Request, bindings: &[Binding]) -> Result<Lowered> {
-    let (jobs, warnings, answers, depfiles) = Default::default();
+    let (jobs, warnings, answers, depfiles, device_libs) = Default::default();
     let (options, llvm) = (&session.options, session.llvm()?);
-    let mut lowerer = Lowerer { session, options, llvm, request, jobs, warnings, answers, depfiles };
+    let mut lowerer = Lowerer { session, options, llvm, request, jobs, warnings, answers, depfiles, device_libs };
     for binding in bindings {
         lowerer.lower(binding, bindings)?;
     }

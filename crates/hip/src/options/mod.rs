@@ -112,6 +112,9 @@ impl Options {
 
     /// The flags as one device sees them, or the host for `None`: each `-Xarch_` is opened or dropped.
     pub fn for_side(&self, device: Option<TargetId>) -> Result<Options> {
+        if !self.has(Id::Xarch) {
+            return Ok(self.clone());
+        }
         let applies = |side: &str| match device {
             None => side == "host",
             Some(target) => {

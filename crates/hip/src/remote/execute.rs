@@ -105,6 +105,8 @@ impl<'a> Workers<'a> {
             inputs.push(Input { path: EMBEDDED.to_owned(), blob, is_executable: false });
             overlay.push(json!({"type": "file", "name": EMBEDDED, "external-contents": EMBEDDED}));
         }
+        // Clang crashes on `-include` unless it can see the working folder, which it can once that holds a file.
+        overlay.push(json!({"type": "file", "name": OVERLAY, "external-contents": OVERLAY}));
         let overlay = json!({
             "version": 0,
             "case-sensitive": true,

@@ -137,7 +137,7 @@ impl Bundler<'_> {
             let level = self.arguments.number("compression-level")?.unwrap_or(DEFAULT_COMPRESSION_LEVEL);
             bytes = compressed::compress(&bytes, Compression { version, level }).map_err(Error::container(output))?;
         }
-        files::write(output, &bytes)
+        session.write(output, &bytes)
     }
 
     fn entries(&self, bytes: &[u8]) -> spirefly_offload::Result<Vec<Entry>> {

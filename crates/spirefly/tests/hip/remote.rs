@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use crate::project::{KERNEL, Project, assert_has, assert_lacks};
+use crate::project::{KERNEL, Project, assert_has, assert_lacks, example};
 use crate::servers::Server;
 
 const WARNING: &str = "spirefly: warning: cannot use grpc";
@@ -132,6 +132,10 @@ fn workers_make_the_same_bytes_and_their_failures_cost_only_time() {
         uploads(&linked).len() == 3 && project.device_code("src/one") == project.device_code("src/two"),
         "{linked}"
     );
+    let real = format!("$SF {} --offload-device-only -O2 --offload-arch=gfx90a", example("norm.hip"));
+    let printed =
+        project.ok(&format!("{settings} {real} --explain -o one; SPIREFLY_CACHE=off {real} -o two; cmp one two"));
+    assert_eq!(uploads(&printed).len(), 2, "{printed}");
     let mistake = project.error(&format!("{settings} $SF $BARE -c a.hip -DEDIT=missing"));
     assert_has(&mistake, &["undeclared identifier 'missing'"]);
     assert_lacks(&mistake, &[WARNING]);
