@@ -14,6 +14,7 @@ use crate::options::Id;
 use crate::remote::Remote;
 use crate::session::Session;
 use crate::speed;
+use crate::tools::Tool;
 
 /// A short compile spends a fifth of its time on page faults. This has glibc's allocator ask for huge pages.
 const TUNABLES: &str = "GLIBC_TUNABLES";
@@ -49,9 +50,9 @@ pub fn run_jobs(session: &Session, jobs: &[Job], report: &mut Report) -> Result<
     }
     // A job that waits for another process's precompiled header, or for a worker, holds a thread but no slot.
     let remote_jobs = if session.remote.as_ref().is_some_and(Remote::executes) { MOST_REMOTE_JOBS } else { 0 };
-    let results = spirefly_jobs::run_graph(&needs, remote_jobs.max(2 * session.slots.limit()), |index| {
+    let results = spirefly_jobs::run_graph(&needs, remote_jobs.max(2 * session.slots.limit()), |index, before_slow| {
         let (job, mut report) = (&jobs[index], Report::default());
-        match session.trace.span(&job.label, || run_job(session, job, &mut report)) {
+        match session.trace.span(&job.label, || run_job(session, job, before_slow, &mut report)) {
             Ok(()) => Ok(report),
             Err(error) => Err(Box::new((report, error))),
         }
@@ -82,13 +83,18 @@ fn remove_outputs(job: &Job) {
     }
 }
 
-fn run_job(session: &Session, job: &Job, report: &mut Report) -> Result<()> {
+fn run_job(session: &Session, job: &Job, before_slow: &dyn Fn(), report: &mut Report) -> Result<()> {
     if session.options.has(Id::Verbose) {
         report.stderr.extend(job.invocations().iter().map(|invocation| format!("{invocation:#}\n")));
     }
+    if matches!(job.step, Step::Staged(_) | Step::Program(_) | Step::Builtin(Tool::LinkerWrapper, _)) {
+        before_slow();
+    }
     match &job.step {
-        Step::Compile(cc1) => speed::compile(session, cc1, report),
-        Step::Pure(invocation) => speed::run_pure(session, invocation, &job.inputs, &job.outputs[0], report),
+        Step::Compile(cc1) => speed::compile(session, cc1, before_slow, report),
+        Step::Pure(invocation) => {
+            speed::run_pure(session, invocation, &job.inputs, &job.outputs[0], before_slow, report)
+        }
         Step::Staged(invocation) => run_staged(session, invocation, &job.outputs[0], report),
         Step::Program(invocation) => spawn(session, invocation, report),
         Step::Builtin(tool, args) => tool.run(session, args, report),

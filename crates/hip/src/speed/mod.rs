@@ -35,12 +35,14 @@ fn run_plain(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> {
     cc1.invocations().iter().try_for_each(|invocation| run::spawn(session, invocation, report))
 }
 
-pub fn compile(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> {
+/// `before_slow` is called unless the local cache has the result.
+pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mut Report) -> Result<()> {
     let store = match (&session.store, flags::obstacle(session, cc1)) {
         (Some(store), None) => store,
         (store, obstacle) => {
             let why = obstacle.filter(|_| store.is_some()).unwrap_or("the cache is off".to_owned());
             report.reasons.push(format!("ran without the cache, since {why}"));
+            before_slow();
             return run_plain(session, cc1, report);
         }
     };
@@ -58,6 +60,9 @@ pub fn compile(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> 
         if found.is_err() {
             found = searched.push_mut(results(checkout)?).find_local();
         }
+    }
+    if found.is_err() {
+        before_slow();
     }
     let is_edited = matches!(found, Err(Miss::Changed(_)));
     match found.or_else(|miss| searched.iter().find_map(Results::find_shared).ok_or(miss)) {
@@ -118,7 +123,7 @@ fn compile_anew(
         back_end.remove(flags::DEVICE_LIBRARIES);
         let mut printed = Report::default();
         let result = match (&front_end.manifest, flags::portable(back_end).invocations().pop()) {
-            (Ok(_), Some(invocation)) => run_pure(session, &invocation, &[bitcode], &output, &mut printed),
+            (Ok(_), Some(invocation)) => run_pure(session, &invocation, &[bitcode], &output, &|| (), &mut printed),
             (_, invocation) => invocation.map_or(Ok(()), |invocation| run::spawn(session, &invocation, &mut printed)),
         };
         // Without the source, the back end's messages have no lines to point at.

@@ -20,11 +20,13 @@ pub fn run_pure(
     invocation: &Invocation,
     inputs: &[String],
     output: &str,
+    before_slow: &dyn Fn(),
     report: &mut Report,
 ) -> Result<()> {
     let is_file =
         output != "-" && !inputs.iter().any(|input| input == output) && !flags::has_side_effects(&invocation.args);
     let Some(store) = session.store.as_ref().filter(|_| is_file && session.allows(SpeedUp::Reuse)) else {
+        before_slow();
         return run::spawn(session, invocation, report);
     };
     let (mut key, began) = (Key::new("pure"), SystemTime::now());
@@ -36,7 +38,7 @@ pub fn run_pure(
     }
     let checkout = Checkout::default();
     let results = Results::new(session, store, &checkout, &invocation.program, key.finish())?;
-    if let Some(hit) = results.find_local().ok().or_else(|| results.find_shared()) {
+    if let Some(hit) = results.find_local().inspect_err(|_| before_slow()).ok().or_else(|| results.find_shared()) {
         report.reasons.push(hit.reason.to_owned());
         report.stderr += &hit.record.stderr;
         return session.write(output, &hit.output);
