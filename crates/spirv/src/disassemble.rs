@@ -172,7 +172,7 @@ impl Names {
             dr::Operand::LiteralExtInstInteger(number) => {
                 self.extended_name(inst.operands()[2], *number).map_or(number.to_string(), Into::into)
             }
-            _ => operand.disassemble(),
+            _ => spell_mask(operand.disassemble()),
         }));
         Some((decoded.result_id, pieces.join(" ")))
     }
@@ -186,6 +186,20 @@ impl Names {
         };
         Some(table.lookup_opcode(number)?.opname)
     }
+}
+
+/// rspirv prints the newer masks as Rust does, `Kind(A_B_KHR | C)`, where the assembler wants `ABKHR|C`.
+fn spell_mask(text: String) -> String {
+    const VENDORS: [&str; 7] = ["KHR", "EXT", "NV", "AMD", "ARM", "INTEL", "QCOM"];
+    let Some((kind, bits)) = text.strip_suffix(')').and_then(|text| text.split_once('(')) else { return text };
+    if bits == "0x0" {
+        return if matches!(kind, "CooperativeMatrixOperands" | "RayFlags") { "NoneKHR" } else { "None" }.to_owned();
+    }
+    let word = |word: &str| match word.split_at_checked(1) {
+        Some((first, rest)) if !VENDORS.contains(&word) => format!("{first}{}", rest.to_lowercase()),
+        _ => word.to_owned(),
+    };
+    bits.split(" | ").map(|bit| bit.split('_').map(word).collect::<String>()).collect::<Vec<_>>().join("|")
 }
 
 /// The shortest decimal that reads back the same. An infinity or a NaN is written in hexadecimal.
@@ -214,6 +228,12 @@ mod tests {
     fn floats_without_a_decimal_are_hexadecimal() {
         let text = |bits: u32| float_text(Scalar::F32, bits.into());
         assert_eq!([text(0x3f80_0000), text(0xff80_0000), text(0x7fc0_0000)], ["1", "-0x1p+128", "0x1.8p+128"]);
+    }
+
+    #[test]
+    fn masks_have_the_grammars_names() {
+        let mask = "CooperativeMatrixOperands(MATRIX_A_SIGNED_COMPONENTS_KHR | SATURATING_ACCUMULATION_KHR)";
+        assert_eq!(spell_mask(mask.to_owned()), "MatrixASignedComponentsKHR|SaturatingAccumulationKHR");
     }
 
     #[test]
