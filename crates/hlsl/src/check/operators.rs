@@ -234,8 +234,13 @@ impl<'a> Checker<'a, '_> {
                 format!("`?:` needs a scalar condition, not {}; use `select(c, a, b)`", self.show(condition.ty)),
             );
         }
+        let is_select = !is_lazy && self.is_at_least(LanguageVersion::V2021);
+        let is_refused = match self.kind(then.ty) {
+            TypeKind::Struct(_) => !is_select,
+            kind => matches!(kind, TypeKind::Array(..) | TypeKind::Void),
+        };
         let ty = match (self.program.types.arithmetic(then.ty), self.program.types.arithmetic(otherwise.ty)) {
-            _ if matches!(self.kind(then.ty), TypeKind::Struct(_) | TypeKind::Array(..) | TypeKind::Void) => {
+            _ if is_refused => {
                 return self
                     .error(span, format!("`?:` cannot choose a value of type {}; use `if`", self.show(then.ty)));
             }
