@@ -125,11 +125,12 @@ pub struct OpaqueType {
     pub decorations: Vec<Decoration>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Facts {
     leaves: u32,
     holds_pointer: bool,
     holds_bool: bool,
+    has_offsets: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -189,13 +190,17 @@ impl Types {
                     leaves: members.clone().fold(0, |sum, member| sum.saturating_add(self.leaves(member.ty))),
                     holds_pointer: members.clone().any(|member| self.holds_pointer(member.ty)),
                     holds_bool: members.clone().any(|member| self.holds_bool(member.ty)),
+                    has_offsets: members.clone().any(|member| {
+                        let is_offset = |decoration: &Decoration| decoration.kind == spirv::Decoration::Offset as u32;
+                        self.has_offsets(member.ty) || member.decorations.iter().any(is_offset)
+                    }),
                 }
             }
             TypeKind::Pointer { class, .. } => {
-                Facts { leaves: 1, holds_pointer: class != StorageClass::PhysicalStorageBuffer, holds_bool: false }
+                Facts { leaves: 1, holds_pointer: class != StorageClass::PhysicalStorageBuffer, ..Facts::default() }
             }
             TypeKind::Vector { element, .. } => self.facts[element.index()],
-            _ => Facts { leaves: 1, holds_pointer: false, holds_bool: kind == TypeKind::Scalar(Scalar::Bool) },
+            _ => Facts { leaves: 1, holds_bool: kind == TypeKind::Scalar(Scalar::Bool), ..Facts::default() },
         }
     }
 
@@ -368,6 +373,10 @@ impl Types {
 
     pub fn holds_bool(&self, ty: Type) -> bool {
         self.facts[ty.index()].holds_bool
+    }
+
+    pub(crate) fn has_offsets(&self, ty: Type) -> bool {
+        self.facts[ty.index()].has_offsets
     }
 
     /// Whether it is or holds a logical pointer, which SPIR-V can neither store nor choose.

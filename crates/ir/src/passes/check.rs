@@ -46,15 +46,24 @@ fn image_operand(function: &Function, at: usize, bit: ImageOperands) -> Option<u
     Some(mask_at + 1 + before.count_ones() as usize + usize::from(before & ImageOperands::GRAD.bits() != 0))
 }
 
-/// Switches `Offset` to `ConstOffset` where its value is a constant.
+/// Drops an `Offset` of zero, and switches any other constant one to `ConstOffset`.
 pub(super) fn settle_offsets(module: &Module, function: &mut Function) {
     for at in 0..function.insts.len() {
         let Some(offset) = image_operand(function, at, ImageOperands::OFFSET) else { continue };
+        let value = function.arg(at, offset);
         if let Some(mask_at) = function.insts[at].op.image_operands_at()
-            && module.as_constant(function.arg(at, offset)).is_some_and(|constant| *constant != crate::Constant::Undef)
+            && module.as_constant(value).is_some_and(|constant| *constant != crate::Constant::Undef)
             && let Operand::Literal(mask) = &mut function.operands_mut(at)[mask_at]
         {
-            *mask ^= (ImageOperands::OFFSET | ImageOperands::CONST_OFFSET).bits();
+            *mask ^= ImageOperands::OFFSET.bits();
+            if module.is_zero(value) {
+                let unused = if *mask == 0 { mask_at..=offset } else { offset..=offset };
+                let mut operands = function.operands(at).to_vec();
+                operands.drain(unused);
+                function.set_operands(at, operands);
+            } else {
+                *mask |= ImageOperands::CONST_OFFSET.bits();
+            }
         }
     }
 }

@@ -99,7 +99,9 @@ impl Promotion {
             }
         }
         for (variable, usage) in usages.iter().enumerate() {
-            let is_wanted = all || module.types.holds_pointer(plan.nodes[variable].ty);
+            // Inline SPIR-V can give any struct offsets, which Vulkan forbids in a local variable.
+            let ty = plan.nodes[variable].ty;
+            let is_wanted = all || module.types.holds_pointer(ty) || module.types.has_offsets(ty);
             let may_change = is_wanted && !usage.escapes && function.variables[variable].initializer.is_none();
             let last = usage.last_access.filter(|_| may_change);
             if last.is_some() {

@@ -149,8 +149,7 @@ impl<'a> Lowerer<'_, 'a> {
         [sampled].into_iter().chain(inputs.all(Role::Coordinates)).chain(inputs.all(Role::Reference)).collect()
     }
 
-    fn image_instruction(&mut self, op: Op, ty: ir::Type, values: &[Value], mut extras: Extras) -> Value {
-        extras.0.retain(|&mut (mask, value)| mask != Mask::OFFSET || !self.module.is_zero(value));
+    fn image_instruction(&mut self, op: Op, ty: ir::Type, values: &[Value], extras: Extras) -> Value {
         let mask = extras.0.iter().fold(Mask::empty(), |all, extra| all | extra.0);
         let mut operands: SmallVec<[Operand; 8]> = values.iter().map(|&value| value.into()).collect();
         operands.extend((!mask.is_empty()).then(|| Operand::Literal(mask.bits())));

@@ -33,3 +33,8 @@ void main() { Wrong value; } // error: must be a `vk::integral_constant`
 // CASE a pointer starts somewhere: -T ps_6_0
 struct S { float4 a; };
 float4 main() : SV_Target { return vk::BufferPointer<S>().Get().a; } // error: is made from an address
+
+// CASE a struct with offsets is kept out of local variables: -T ps_6_0 -O0 -fspv-target-env=vulkan1.3
+struct Placed { [[vk::ext_decorate(/* Offset */ 35, 0)]] float4 colour; };
+float4 main(float4 colour : A) : SV_Target { Placed placed = { colour }; return placed.colour; }
+// lacks: %placed = OpVariable
