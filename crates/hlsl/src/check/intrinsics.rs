@@ -75,7 +75,6 @@ impl<'a> Checker<'a, '_> {
                 }
             });
         }
-
         if let (Action::Stage(StageAction::DispatchMesh), Some(ExprKind::Variable(payload))) =
             (row.action, passed.last().map(|last| last.kind))
         {

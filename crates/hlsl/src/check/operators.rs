@@ -239,11 +239,10 @@ impl<'a> Checker<'a, '_> {
             TypeKind::Struct(_) => !is_select,
             kind => matches!(kind, TypeKind::Array(..) | TypeKind::Void),
         };
+        if is_refused {
+            return self.error(span, format!("`?:` cannot choose a value of type {}; use `if`", self.show(then.ty)));
+        }
         let ty = match (self.program.types.arithmetic(then.ty), self.program.types.arithmetic(otherwise.ty)) {
-            _ if is_refused => {
-                return self
-                    .error(span, format!("`?:` cannot choose a value of type {}; use `if`", self.show(then.ty)));
-            }
             _ if then.ty == otherwise.ty && choice.count() == 1 => Some(then.ty),
             (Some((first, first_shape)), Some((second, second_shape))) => {
                 let shape = first_shape.common(second_shape);

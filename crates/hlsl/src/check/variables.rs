@@ -113,7 +113,6 @@ impl<'a> Checker<'a, '_> {
         let Declared { name, ty, modifiers, attributes, .. } = *declared;
         let (is_static, is_const) = (modifiers.contains(Modifiers::STATIC), modifiers.contains(Modifiers::CONST));
         let contents = self.program.contents(ty);
-
         if let Some(first) =
             attributes.get(AttributeKind::BuiltInInput).or(attributes.get(AttributeKind::BuiltInOutput))
         {

@@ -53,7 +53,6 @@ impl<'a> Lowerer<'_, 'a> {
                 Place::Descriptors(group) => {
                     group.is_whole_array() && !is_written && self.program.types.sequence(declared.ty).is_some()
                 }
-
                 Place::Memory(pointer, _)
                     if declared.is_output()
                         && (argument.ty == declared.ty

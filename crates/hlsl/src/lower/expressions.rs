@@ -33,7 +33,6 @@ impl<'a> Lowerer<'_, 'a> {
         match expr.kind {
             ExprKind::Constant(bits) => self.scalar_constant(ty, bits),
             ExprKind::Error | ExprKind::String(_) | ExprKind::Heap => self.undefined(ty),
-
             ExprKind::Variable(_)
             | ExprKind::This
             | ExprKind::Field(..)
@@ -98,7 +97,6 @@ impl<'a> Lowerer<'_, 'a> {
         }
         self.b().begin_if(condition, Hint::None);
         let first = self.value(then);
-
         self.b().begin_else_with(first);
         let second = self.value(otherwise);
         self.b().end_if_with(second)

@@ -334,10 +334,8 @@ pub fn scan(text: &str) -> (TokenKind, usize) {
         [byte, ..] if PLAIN_STARTS[*byte as usize] != Stray => (PLAIN_STARTS[*byte as usize], 1),
         [b'.', b'.', b'.', ..] => (Ellipsis, 3),
         [b'.', ..] => (Dot, 1),
-
         [b':', b':', ..] => (ColonColon, 2),
         [b':', ..] => (Colon, 1),
-
         [b'#', b'#', ..] => (HashHash, 2),
         [b'#', ..] => (Hash, 1),
         [b'+', b'+', ..] => (PlusPlus, 2),

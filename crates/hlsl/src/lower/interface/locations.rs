@@ -11,7 +11,6 @@ pub struct Located {
     id: VaryingId,
     pointer: Value,
     signature: Signature,
-
     semantic: String,
     span: Span,
     given: Option<(u32, Span)>,
@@ -46,7 +45,6 @@ impl<'a> Lowerer<'_, 'a> {
         (id, pointer): (VaryingId, Value),
         declared: Declared<'a>,
         signature: Signature,
-
         semantic: String,
         target: Option<u32>,
     ) {
@@ -70,7 +68,6 @@ impl<'a> Lowerer<'_, 'a> {
             id,
             pointer,
             signature,
-
             semantic,
             span: declared.name.span,
             given,

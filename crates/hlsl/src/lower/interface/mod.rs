@@ -247,8 +247,10 @@ impl<'a> Lowerer<'_, 'a> {
             self.report(status, "Vulkan cannot tell whether a buffer's memory is mapped");
         }
         // Once one such input is read at a vertex, DXC gives all of them the values of all three.
-        for input in std::mem::take(&mut self.entry.constant_inputs) {
-            self.entry.reads_at_vertices.then(|| self.decorate(input, spirv::Decoration::PerVertexKHR));
+        if self.entry.reads_at_vertices {
+            for input in std::mem::take(&mut self.entry.constant_inputs) {
+                self.decorate(input, spirv::Decoration::PerVertexKHR);
+            }
         }
         let Entry { modes, interface, uses_quads, .. } = std::mem::replace(&mut self.entry, Entry::new(stage));
         self.module.entry_points.push(ir::EntryPoint {
@@ -397,7 +399,9 @@ impl<'a> Lowerer<'_, 'a> {
         let variable = self.global(parameter, class);
         if is_attribute {
             // Only from here can an entry point list it, and so keep it under `-fspv-preserve-interface`.
-            self.is_at_least(SpirvVersion::V1_4).then(|| self.add_to_interface(variable, ""));
+            if self.is_at_least(SpirvVersion::V1_4) {
+                self.add_to_interface(variable, "");
+            }
             return Place::Value(self.b().load(variable));
         }
         // Reflection lists only what code uses, and engines size their payloads by it.

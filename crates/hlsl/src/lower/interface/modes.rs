@@ -103,7 +103,6 @@ impl<'a> Lowerer<'_, 'a> {
                 }
                 self.chosen_mode(entry, AttributeKind::OutputTopology, "outputtopology", HULL_TOPOLOGIES);
             }
-
             stage if stage.has_work_groups() => self.group_size(entry),
             _ => {}
         }
