@@ -56,12 +56,21 @@ impl Preprocessed {
     /// Bytes that are the same for two sources when their tokens and pragmas are, wherever those were written.
     pub fn fingerprint(&self) -> Vec<u8> {
         let preprocess::Preprocessed { tokens, pragmas, .. } = &self.output;
-        let mut bytes = Vec::with_capacity(6 * tokens.len());
-        for token in tokens {
-            // These mark where a token starts, as no byte of UTF-8 is this large.
-            bytes.extend([if token.flags.contains(TokenFlags::HALF_SHIFT) { 0xFE } else { 0xFF }, token.kind as u8]);
-            bytes.extend_from_slice(self.names[token.symbol].as_bytes());
-        }
+        // A spelling is given once, and numbered in the order of first use: symbols differ from compile to compile.
+        let (mut numbers, mut spellings, mut last) = (vec![0u32; self.names.len()], Vec::new(), 0);
+        let codes = tokens.iter().map(|token| {
+            let number = &mut numbers[token.symbol.index()];
+            if *number == 0 {
+                last += 1;
+                *number = last;
+                // No byte of UTF-8 is this large.
+                spellings.extend(self.names[token.symbol].bytes().chain([0xFF]));
+            }
+            let [a, b, c, d] = number.to_le_bytes();
+            [token.kind as u8 | u8::from(token.flags.contains(TokenFlags::HALF_SHIFT)) << 7, a, b, c, d]
+        });
+        let mut bytes = Vec::from_iter(codes).into_flattened();
+        bytes.append(&mut spellings);
         for (at, pragma) in pragmas {
             let name = if let Pragma::SetWarning { name, .. } = pragma { &self.names[*name] } else { "" };
             bytes.extend(format!("{at} {pragma:?} {name}").bytes());

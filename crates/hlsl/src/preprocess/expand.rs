@@ -103,11 +103,16 @@ impl Preprocessor<'_> {
     pub(super) fn next_expanded(&mut self) -> Token {
         loop {
             let mut token = self.next_raw();
-            match self.macro_to_expand(&mut token) {
-                Some(id) if self.expand(id, token) => {}
-                _ => return token,
+            if !self.expands(&mut token) {
+                return token;
             }
         }
+    }
+
+    /// Whether the token starts a use of a macro, whose expansion is then next in the input.
+    #[inline]
+    pub(super) fn expands(&mut self, token: &mut Token) -> bool {
+        self.macro_to_expand(token).is_some_and(|id| self.expand(id, *token))
     }
 
     #[inline]

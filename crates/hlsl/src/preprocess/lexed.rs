@@ -8,7 +8,7 @@ use std::sync::Arc;
 use spirefly_diagnostics::Span;
 
 use super::lexer::Lexer;
-use crate::symbol::{Interner, Symbol, word};
+use crate::symbol::{Interner, Symbol};
 use crate::token::{Token, TokenFlags, TokenKind};
 
 /// The tokens of one file, for [`Files::lexed`](super::Files::lexed).
@@ -62,28 +62,40 @@ pub(super) struct Replay {
     lexed: Arc<Lexed>,
     cursor: usize,
     /// This compile's symbol for each of the file's, once it has been met.
-    symbols: Vec<Symbol>,
+    symbols: Vec<Option<Symbol>>,
 }
 
 impl Replay {
     pub fn new(lexed: Arc<Lexed>) -> Replay {
-        Replay { symbols: vec![word::EMPTY; lexed.words.len()], lexed, cursor: 0 }
+        Replay { symbols: vec![None; lexed.words.len()], lexed, cursor: 0 }
     }
 
     /// The step from `state`, with its symbol among `names`.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, state: State, names: &mut Interner) -> Option<Step> {
-        let steps = &self.lexed.steps;
-        if steps.get(self.cursor)?.from < state {
-            self.cursor += steps[self.cursor..].partition_point(|step| step.from < state);
+        if self.lexed.steps.get(self.cursor)?.from != state {
+            self.seek(state)?;
         }
-        let step = steps.get(self.cursor).filter(|step| step.from == state)?;
+        let step = self.lexed.steps[self.cursor];
         self.cursor += 1;
-        let symbol = &mut self.symbols[step.symbol.index()];
-        if *symbol == word::EMPTY && step.symbol != word::EMPTY {
-            *symbol = names.intern(&self.lexed.words[step.symbol]);
+        let symbol = self.symbols[step.symbol.index()].unwrap_or_else(|| self.adopt(step.symbol, names));
+        Some(Step { symbol, ..step })
+    }
+
+    #[cold]
+    fn seek(&mut self, state: State) -> Option<()> {
+        // Most jumps are short, and a search of the whole file would miss the processor's cache at each probe.
+        let (ahead, mut reach) = (&self.lexed.steps[self.cursor..], 1);
+        while ahead.get(reach).is_some_and(|step| step.from < state) {
+            reach *= 2;
         }
-        Some(Step { symbol: *symbol, ..*step })
+        self.cursor += reach / 2 + ahead[reach / 2..reach.min(ahead.len())].partition_point(|step| step.from < state);
+        (self.lexed.steps.get(self.cursor)?.from == state).then_some(())
+    }
+
+    #[cold]
+    fn adopt(&mut self, symbol: Symbol, names: &mut Interner) -> Symbol {
+        *self.symbols[symbol.index()].insert(names.intern(&self.lexed.words[symbol]))
     }
 
     /// Where the next directive's name starts, if `line_end` is the end of a directive.

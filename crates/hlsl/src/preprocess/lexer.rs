@@ -90,8 +90,14 @@ impl Lexer {
     /// Most tokens are a plain word or a single sign, after spaces and newlines alone.
     #[inline(always)]
     pub fn next(&mut self, names: &mut Interner) -> Token {
+        let state = self.state();
+        if let Some(step) = self.replay.as_mut().and_then(|replay| replay.step(state, names)) {
+            self.at = step.end as usize;
+            let flags = std::mem::replace(&mut self.flags, TokenFlags::empty()) | step.flags;
+            return Token { flags, ..Token::new(step.kind, step.symbol, self.start.advanced(step.start as usize)) };
+        }
         let (bytes, mut at, mut flags) = (self.text.as_bytes(), self.at, self.flags);
-        while let (Some(&byte), None) = (bytes.get(at), &self.replay) {
+        while let Some(&byte) = bytes.get(at) {
             let (kind, end) = match byte {
                 b' ' | b'\t' | b'\r' => {
                     (at, flags) = (at + 1, flags | TokenFlags::AFTER_SPACE);
@@ -122,12 +128,6 @@ impl Lexer {
     }
 
     fn next_of_any_kind(&mut self, names: &mut Interner) -> Token {
-        let state = self.state();
-        if let Some(step) = self.replay.as_mut().and_then(|replay| replay.step(state, names)) {
-            self.at = step.end as usize;
-            let flags = std::mem::replace(&mut self.flags, TokenFlags::empty()) | step.flags;
-            return Token { flags, ..Token::new(step.kind, step.symbol, self.start.advanced(step.start as usize)) };
-        }
         self.skip_blanks();
         let rest = &self.text[self.at..];
         let (kind, length) = scan(rest);

@@ -113,7 +113,10 @@ pub fn preprocess(
 impl Preprocessor<'_> {
     fn run(&mut self) {
         loop {
-            let mut token = self.next_expanded();
+            let mut token = self.copy_plain_text().unwrap_or_else(|| self.next_raw());
+            if self.expands(&mut token) {
+                continue;
+            }
             if token.kind == TokenKind::ShiftRight {
                 token.kind = TokenKind::Greater;
                 self.out.tokens.push(Token { flags: token.flags | TokenFlags::HALF_SHIFT, ..token });
@@ -125,6 +128,26 @@ impl Preprocessor<'_> {
             }
             self.count_tokens(1, token.span);
         }
+    }
+
+    /// Most of a file goes to the output as it is. Copies that much, and takes the token after it, if that is no directive.
+    fn copy_plain_text(&mut self) -> Option<Token> {
+        let file = self.open.last_mut().filter(|_| self.pending.is_empty() && self.active.is_empty())?;
+        let (start, out) = (self.out.tokens.len(), &mut self.out.tokens);
+        let token = loop {
+            let token = file.lexer.next(self.names);
+            let is_macro = self.definitions.get(token.word().index()).is_some_and(Option::is_some);
+            let is_special = matches!(token.kind, TokenKind::Hash | TokenKind::End | TokenKind::ShiftRight);
+            if is_macro || is_special || out.len() > limits::TOKENS {
+                break token;
+            }
+            out.push(token);
+        };
+        if out.len() > start {
+            file.guard.note_content();
+        }
+        self.count_tokens(self.out.tokens.len() - start, token.span);
+        self.take_from_file(token)
     }
 
     /// The next token, unexpanded. Directives are carried out on the way.
@@ -140,19 +163,29 @@ impl Preprocessor<'_> {
         loop {
             let Some(file) = self.open.last_mut() else { return end(Span::NONE) };
             let token = file.lexer.next(self.names);
-            match token.kind {
-                _ if file.lexer.in_directive => return token,
-                TokenKind::Hash if token.flags.contains(TokenFlags::STARTS_LINE) => self.directive(token.span),
-                TokenKind::End => {
-                    self.leave_file();
-                    if self.open.is_empty() {
-                        return token;
-                    }
-                }
-                _ => {
-                    file.guard.note_content();
-                    return token;
-                }
+            if let Some(token) = self.take_from_file(token) {
+                return token;
+            }
+        }
+    }
+
+    /// Acts on a token that starts a directive or ends an included file, and hands back any other.
+    #[inline]
+    fn take_from_file(&mut self, token: Token) -> Option<Token> {
+        let file = self.open.last_mut()?;
+        match token.kind {
+            _ if file.lexer.in_directive => Some(token),
+            TokenKind::Hash if token.flags.contains(TokenFlags::STARTS_LINE) => {
+                self.directive(token.span);
+                None
+            }
+            TokenKind::End => {
+                self.leave_file();
+                self.open.is_empty().then_some(token)
+            }
+            _ => {
+                file.guard.note_content();
+                Some(token)
             }
         }
     }
