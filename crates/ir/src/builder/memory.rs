@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, Decoration as Kind, Op as Core, StorageClass};
 
 use super::Builder;
-use crate::{Decoration, Global, Module, Op, Value, ValueKind};
+use crate::{Decoration, Global, Module, Op, Operand, Value, ValueKind};
 
 /// How many stores to other places a load looks behind.
 const SEARCH_LIMIT: usize = 12;
@@ -116,21 +116,26 @@ impl Builder<'_> {
         }
     }
 
+    /// A pointer's base and indices. The rules leave no chain that starts from another.
+    fn chain(&self, pointer: Value) -> (Value, &[Operand]) {
+        let code = self.code();
+        code.defined_by(pointer, Core::AccessChain)
+            .map_or((pointer, &[]), |at| (code.arg(at, 0), &code.operands(at)[1..]))
+    }
+
     /// A position after which nothing has changed what `pointer` points at.
     fn last_write(&self, area: Area, pointer: Value) -> usize {
         let (code, writes) = (self.code(), &self.draft.writes);
         let Some(stores) = writes.by_area.get(&area) else { return writes.anywhere };
-        let (base, path) = code.path_of(pointer);
+        let (base, path) = self.chain(pointer);
+        // Two elements of an array of buffers may be one buffer.
+        let is_one_variable = area != Area::Buffers || self.module.types.structure(self.pointee(base)).is_some();
+        let bits = |index: &Operand| self.module.bits(index.value()?);
+        let differ = |(a, b): (&Operand, &Operand)| a != b && bits(a).zip(bits(b)).is_some_and(|(a, b)| a != b);
         let misses = |store: usize| {
             code.insts[store].op == Op::Nop || {
-                let (other_base, other_path) = code.path_of(code.arg(store, 0));
-                let differ = |(&a, &b): (&Value, &Value)| {
-                    self.module.bits(a).zip(self.module.bits(b)).is_some_and(|(a, b)| a != b)
-                };
-                // Two elements of an array of buffers may be one buffer.
-                let is_one_variable =
-                    area != Area::Buffers || self.module.types.structure(self.pointee(base)).is_some();
-                base == other_base && is_one_variable && path.iter().zip(&other_path).any(differ)
+                let (other_base, other_path) = self.chain(code.arg(store, 0));
+                base == other_base && is_one_variable && path.iter().zip(other_path).any(differ)
             }
         };
         let mut recent =
@@ -162,14 +167,14 @@ impl Builder<'_> {
         {
             return None;
         }
-        let ((base, path), (stored_base, stored_path)) = (code.path_of(pointer), code.path_of(code.arg(store, 0)));
-        let rest = path.strip_prefix(&stored_path[..]).filter(|_| base == stored_base)?;
+        let ((base, path), (stored_base, stored_path)) = (self.chain(pointer), self.chain(code.arg(store, 0)));
+        let rest = path.strip_prefix(stored_path).filter(|_| base == stored_base)?;
         let mut ty = self.type_of(code.arg(store, 1));
         let mut literals = SmallVec::<[u32; 4]>::new();
         for &index in rest {
             let index = self
                 .module
-                .bits(index)
+                .bits(index.value()?)
                 .filter(|&index| index < self.module.types.part_count(ty).unwrap_or(0).into())?;
             literals.push(index as u32);
             ty = self.module.types.part(ty, index as u32);

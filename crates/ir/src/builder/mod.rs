@@ -87,7 +87,7 @@ impl Draft {
     }
 
     pub(crate) fn continuing(function: Function, rules: Option<Rules>) -> Draft {
-        let numbering = Numbering::with_capacity(function.insts.capacity() / 2);
+        let numbering = Numbering::with_capacity(function.insts.capacity());
         let (constructs, slots, facts, writes, frame) = Default::default();
         Draft { function, constructs, slots, reachable: true, rules, numbering, facts, writes, frame }
     }
