@@ -78,6 +78,11 @@ impl Visitor for Relay {
     fn closed(&mut self, r: &mut Rewriter, opener: usize) {
         for end in self.pending.remove(&opener).unwrap_or_default() {
             let flag = self.flags[&end];
+            // The construct has no other way out, as with `while (true)`.
+            if r.b.truth_of(r.b.get(flag)) == Some(true) {
+                self.leave(r, opener, end);
+                continue;
+            }
             r.b.begin_if(r.b.get(flag), Hint::None);
             self.leave(r, opener, end);
             r.b.end_if();

@@ -87,8 +87,8 @@ impl Body<'_, '_> {
             match op {
                 Op::If => match function.conditional_jump(at) {
                     Some(jump) if self.is_back_edge(at + 5) && self.is_break(jump) => return self.back_edge(Some(at)),
-                    Some(jump) => self.conditional_jump(at, jump),
-                    None => self.selection(at),
+                    Some(jump) if !self.leaves_switch(jump) => self.conditional_jump(at, jump),
+                    _ => self.selection(at),
                 },
                 Op::Loop => self.repetition(at),
                 Op::Switch | Op::Region => self.switch(at),
@@ -113,6 +113,12 @@ impl Body<'_, '_> {
 
     fn is_break(&self, jump: usize) -> bool {
         self.flow.loops.last().is_some_and(|it| self.function.jumps_to(jump, self.function.insts[it.header].link()))
+    }
+
+    /// SPIR-V lets this go without a selection too, but Mesa then makes slower code of the switch.
+    fn leaves_switch(&self, jump: usize) -> bool {
+        let label = &self.function.insts[self.function.insts[jump].link()];
+        label.op == Op::End && self.function.insts[label.link()].op == Op::Switch
     }
 
     /// Branches on an `If`'s condition to `first` where its first block would run.
