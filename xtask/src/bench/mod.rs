@@ -75,11 +75,11 @@ pub fn run(options: &Options) -> Result<()> {
         }
     }
     if options.only.contains(&Part::Scaling) {
-        scaling::report(&ours, options.rounds)?;
+        scaling::report(&ours)?;
     }
     if options.only.contains(&Part::RunTime) {
         match &dxc {
-            Some(dxc) => run_time::report(&Tools::install_vulkan()?, &ours, dxc, options)?,
+            Some(dxc) => run_time::report(&Tools::install_vulkan()?, &ours, dxc, options.gpu)?,
             None => eprintln!("Run times are compared with DXC's: give --dxc to take them."),
         }
     }

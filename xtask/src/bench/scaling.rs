@@ -80,16 +80,20 @@ const DIMENSIONS: &[Dimension] = &[
     },
 ];
 
-pub fn report(ours: &Compiler, rounds: u32) -> Result<()> {
+/// The two sizes take turns, so that a noisy moment falls on both alike. The fastest run of each counts.
+const TURNS: usize = 5;
+
+pub fn report(ours: &Compiler) -> Result<()> {
     print_heading("Ten times the input", &["input", "count", "CPU", "CPU at ten times", "time", "memory"]);
-    for dimension in DIMENSIONS {
-        let measure = |count| -> Result<Cost> {
-            let folder = tempfile::tempdir()?;
-            let job = dimension.generate(count, folder.path())?;
-            ours.measure(&job, rounds)?.with_context(|| format!("spirefly refuses {count} {}", dimension.name))
-        };
-        let Dimension { name, count, .. } = dimension;
-        let (small, large) = (measure(*count)?, measure(10 * count)?);
+    for dimension @ Dimension { name, count, .. } in DIMENSIONS {
+        let folders = [tempfile::tempdir()?, tempfile::tempdir()?];
+        let jobs = [dimension.generate(*count, folders[0].path())?, dimension.generate(10 * count, folders[1].path())?];
+        let mut costs: [Vec<Cost>; 2] = Default::default();
+        for (size, job) in jobs.iter().enumerate().cycle().take(2 * TURNS) {
+            costs[size].push(ours.measure(job, 2)?.with_context(|| format!("spirefly refuses {name}: {job}"))?);
+        }
+        let fastest = |costs: Vec<Cost>| costs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let [small, large] = costs.map(|costs| fastest(costs).expect("there are turns"));
         let (time, memory) = (large.seconds / small.seconds, large.peak_kilobytes / small.peak_kilobytes);
         let (small, large) = (1e3 * small.seconds, 1e3 * large.seconds);
         println!("| {name} | {count} | {small:.1} ms | {large:.1} ms | {time:.1}x | {memory:.1}x |");
