@@ -10,6 +10,7 @@ mod outputs;
 mod packages;
 mod parallel;
 mod pipeline;
+mod programs;
 mod release;
 mod suite;
 mod test;
@@ -33,6 +34,8 @@ enum Task {
     /// Run every .test and .yaml file under a folder on the Vulkan device
     RunSuite(suite::Options),
     /// Run generated programs, and reduce those that go wrong
+    Programs(programs::Options),
+    /// Fuzz one of the parsers
     Fuzz(fuzz::Options),
     /// Run real shaders as spirefly and DXC compile them, and compare the results
     Compare(compare::Options),
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::BenchHip(options) => hip_bench::run(&options),
         Task::Compare(options) => compare::run(&options),
+        Task::Programs(options) => programs::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::CheckOutputs(options) => outputs::run(&options),
         Task::CheckPlatform { target } => cross::check(&target),

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-use crate::fuzz;
 use crate::parallel::cores;
+use crate::programs;
 use crate::suite::{self, Runner};
 use crate::tools::{self, Tools};
 
@@ -24,7 +24,12 @@ pub fn run() -> Result<()> {
         tallies.push(Runner::new(&tools, compiler.clone(), vec![level.to_owned()]).run_all(&tests, cores())?);
     }
     println!("{GENERATED_PROGRAMS} generated programs");
-    tallies.push(fuzz::run_seeds(&Runner::new(&tools, compiler, Vec::new()), 0..GENERATED_PROGRAMS, false, cores())?);
+    tallies.push(programs::run_seeds(
+        &Runner::new(&tools, compiler, Vec::new()),
+        0..GENERATED_PROGRAMS,
+        false,
+        cores(),
+    )?);
 
     let total: suite::Tally = tallies.into_iter().sum();
     println!("{total}");

@@ -101,7 +101,7 @@ fn print_table(rows: &[(String, Counts)]) {
 fn judge(worker: &mut Worker, stages: &[&Compiled], launches: Option<u32>) -> Result<(Verdict, Option<f64>)> {
     let (mut worst, mut ratio) = (Verdict::Idle, None);
     for words in data::WORDS {
-        let folder = tempfile::tempdir()?;
+        let folder = tempfile::Builder::new().prefix("compare-").tempdir_in(tools::target_folder()?)?;
         let scene = match scene::write(folder.path(), stages, words) {
             Ok(scene) => scene,
             Err(error) => return Ok((Verdict::NotRun(format!("{error:#}")), None)),
@@ -122,6 +122,9 @@ fn judge(worker: &mut Worker, stages: &[&Compiled], launches: Option<u32>) -> Re
                 Verdict::of(&scene.contents, &ours, &theirs)
             }
         };
+        if matches!(verdict, Verdict::Different(_)) {
+            println!("The pipeline, its data and the modules stay in {}", folder.keep().display());
+        }
         worst = worst.max(verdict);
     }
     Ok((worst, ratio))

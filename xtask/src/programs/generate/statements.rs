@@ -1,8 +1,8 @@
 //! Statements and control flow.
 
 use super::{Generator, Visible};
-use crate::fuzz::program::{Direction, Expr, ExprKind, LoopForm, Operator, Statement, StatementKind};
-use crate::fuzz::types::{Scalar, Shape, Type};
+use crate::programs::program::{Direction, Expr, ExprKind, LoopForm, Operator, Statement, StatementKind};
+use crate::programs::types::{Scalar, Shape, Type};
 
 /// A function takes no further call or nested block once it has this many statements, with calls inlined.
 const HEAVIEST_FUNCTION: usize = 45;

@@ -1,8 +1,8 @@
 //! Expressions of a wanted type, and paths into variables.
 
 use super::{FLOAT_MASK, Generator, Visible};
-use crate::fuzz::program::{Expr, ExprKind, Intrinsic, Operator};
-use crate::fuzz::types::{Scalar, Shape, Type};
+use crate::programs::program::{Expr, ExprKind, Intrinsic, Operator};
+use crate::programs::types::{Scalar, Shape, Type};
 
 impl Generator {
     pub(super) fn expression(&mut self, ty: &Type, depth: u32) -> Expr {

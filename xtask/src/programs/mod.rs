@@ -1,4 +1,4 @@
-//! `cargo xtask fuzz`: generates well-defined programs, computes their results without the compiler, and runs them.
+//! `cargo xtask programs`: generates well-defined programs, computes their results without the compiler, and runs them.
 //!
 //! seed ─ generate ─ program ┬ evaluate ─ expected buffers ┐
 //!                           └ print ──── HLSL ────────────┴ test ─ run at each level ─ reduce, if it fails
@@ -84,7 +84,7 @@ fn symptom(fault: &str) -> String {
 }
 
 fn save(seed: u64, test: &str) -> Result<PathBuf> {
-    let folder = tools::target_folder()?.join("fuzz");
+    let folder = tools::target_folder()?.join("programs");
     std::fs::create_dir_all(&folder)?;
     let path = folder.join(format!("{seed}.test"));
     std::fs::write(&path, test)?;
