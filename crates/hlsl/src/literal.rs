@@ -2,8 +2,17 @@
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    Integer { value: u64, unsigned: bool, long: bool, decimal: bool },
-    Float { value: f64, suffix: FloatSuffix },
+    /// `longs` counts the `l`s in the suffix.
+    Integer {
+        value: u64,
+        unsigned: bool,
+        longs: u8,
+        decimal: bool,
+    },
+    Float {
+        value: f64,
+        suffix: FloatSuffix,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +58,7 @@ pub fn number(text: &str) -> Result<Number, BadNumber> {
         std::num::IntErrorKind::PosOverflow => BadNumber::TooLarge,
         _ => BadNumber::Malformed,
     })?;
-    Ok(Number::Integer { value, unsigned: unsigned == 1, long: suffix.len() > unsigned, decimal: radix == 10 })
+    Ok(Number::Integer { value, unsigned: unsigned == 1, longs: (suffix.len() - unsigned) as u8, decimal: radix == 10 })
 }
 
 fn float(text: &str, parse: fn(&str) -> Option<f64>) -> Result<Number, BadNumber> {
@@ -117,8 +126,8 @@ mod tests {
 
     #[test]
     fn integers_take_every_radix_and_suffix() {
-        assert_eq!(number("0x1Fu"), Ok(Number::Integer { value: 31, unsigned: true, long: false, decimal: false }));
-        assert_eq!(number("017ll"), Ok(Number::Integer { value: 15, unsigned: false, long: true, decimal: false }));
+        assert_eq!(number("0x1Fu"), Ok(Number::Integer { value: 31, unsigned: true, longs: 0, decimal: false }));
+        assert_eq!(number("017ll"), Ok(Number::Integer { value: 15, unsigned: false, longs: 2, decimal: false }));
         assert_eq!(number("18446744073709551616"), Err(BadNumber::TooLarge));
         assert_eq!(number("09"), Err(BadNumber::Malformed));
         assert_eq!(number("1uu"), Err(BadNumber::Malformed));

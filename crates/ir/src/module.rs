@@ -14,6 +14,8 @@ pub struct Module {
     pub globals: Vec<Global>,
     pub functions: Vec<Function>,
     pub entry_points: Vec<EntryPoint>,
+    /// Unused variables go even if the interface is to be preserved, and so do outputs that never get a value.
+    pub prunes_interface: bool,
     /// Capabilities that the source asks for by number. The writer adds those that the code needs.
     pub capabilities: Vec<u32>,
     /// Extensions that the source asks for by name.

@@ -96,6 +96,16 @@ impl Op {
         }
     }
 
+    /// Whether it stays even if nothing uses its result. It does in DXC, and so keeps what it reads in the interface.
+    #[inline]
+    pub(crate) fn stays_unused(self) -> bool {
+        use Core::*;
+        matches!(self, Op::Core(op) if within(op, GroupNonUniformElect, GroupNonUniformQuadSwap)
+            || within(op, RayQueryGetRayTMinKHR, RayQueryGetIntersectionWorldToObjectKHR)
+            || matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR | GroupNonUniformPartitionEXT)
+            || op == RayQueryGetIntersectionTypeKHR)
+    }
+
     pub(crate) fn is_opener(self) -> bool {
         matches!(self, Op::If | Op::Loop | Op::Switch | Op::Region)
     }

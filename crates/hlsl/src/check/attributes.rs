@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::scope::did_you_mean;
+use super::lookup::did_you_mean;
 use super::*;
 use crate::builtins::{ATTRIBUTES, AttributeRow, Subjects, VULKAN_ATTRIBUTES};
 use crate::symbol::word;

@@ -1,8 +1,9 @@
-//! Calls, and the choice among overloads.
+//! Calls of functions, methods and constructors.
 
 use smallvec::SmallVec;
 
-use super::scope::{Candidate, Overloads, ScopeKind, Wanted};
+use super::lookup::Wanted;
+use super::overloads::Overloads;
 use super::*;
 use crate::syntax::{ExprKind as Written, Path, TemplateArgument};
 
@@ -15,19 +16,6 @@ pub struct Call<'a, 'x> {
     pub template_arguments: Option<&'a [TemplateArgument<'a>]>,
     pub object: Option<Checked<'a>>,
     pub arguments: &'x [Checked<'a>],
-}
-
-/// Lower is better, field by field.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
-    /// It was declared after the template that makes the call, so C++ would not see it.
-    is_late: bool,
-    /// It is chosen only to say why the call is wrong.
-    writes_to_value: bool,
-    cost: u64,
-    has_other_constness: bool,
-    is_template: bool,
-    generality: std::cmp::Reverse<u32>,
 }
 
 impl<'a> Checker<'a, '_> {
@@ -55,13 +43,14 @@ impl<'a> Checker<'a, '_> {
 
     fn call_by_name(&mut self, path: Path<'a>, arguments: &mut Arguments<'a>) -> Option<Checked<'a>> {
         let syntax::Segment { name, arguments: template_arguments } = *path.last();
+        let call = Call { name, template_arguments, object: self.this(name.span), arguments };
         let mut overloads = Overloads::default();
         if path.qualifier().is_none() {
-            self.functions_of_arguments(name.symbol, arguments, &mut overloads);
+            self.functions_of_arguments(call, &mut overloads);
         }
         if overloads.candidates.is_empty() || self.find(name.symbol, Wanted::Anything).is_some() {
             match self.resolve(path, Wanted::Anything)? {
-                Entity::Functions(id) => overloads.include(self.scopes.overloads(id)),
+                Entity::Functions(id) => overloads.include(&self.contenders(id, call)),
                 entity @ (Entity::Type(..) | Entity::Template(_)) => {
                     let ty = self.type_named_by(entity, name)?.ty;
                     return Some(self.constructor(ty, arguments, name.span));
@@ -77,9 +66,9 @@ impl<'a> Checker<'a, '_> {
             && path.qualifier().is_none()
             && let Some(Entity::Functions(global)) = self.find_in(ScopeId::GLOBAL, name.symbol, Wanted::Anything)
         {
-            overloads.intrinsics = self.scopes.overloads(global).intrinsics;
+            overloads.intrinsics = self.overloads[global].intrinsics;
         }
-        self.call_overloads(&overloads, Call { name, template_arguments, object: self.this(name.span), arguments })
+        self.call_overloads(&overloads, call)
     }
 
     fn constructor(&mut self, ty: Type, arguments: &mut [Checked<'a>], span: Span) -> Checked<'a> {
@@ -112,7 +101,7 @@ impl<'a> Checker<'a, '_> {
         };
         match self.find_member(owner, path)? {
             Entity::Functions(id) => {
-                let overloads = self.scopes.overloads(id).clone();
+                let overloads = self.contenders(id, call);
                 self.call_overloads(&overloads, call)
             }
             _ => {
@@ -128,109 +117,11 @@ impl<'a> Checker<'a, '_> {
         let scope = self.program.types.structure(object.ty).map(|id| self.struct_sources[id.0 as usize].scope);
         let Entity::Functions(id) = self.find_in(scope?, name.symbol, Wanted::Anything)? else { return None };
         let call = Call { name, template_arguments: None, object: Some(object), arguments: &operands[1..] };
-        let overloads = self.scopes.overloads(id).clone();
+        let overloads = self.contenders(id, call);
         Some(self.call_overloads(&overloads, call).unwrap_or_else(|| self.poison(name.span)))
     }
 
-    fn call_overloads(&mut self, overloads: &Overloads, call: Call<'a, '_>) -> Option<Checked<'a>> {
-        let free_call = Call { object: None, ..call };
-        let mut viable = SmallVec::<[(Rank, FunctionId); 4]>::new();
-        for &candidate in &overloads.candidates {
-            viable.extend(self.rank(candidate, call));
-        }
-        let Some(&(best, chosen)) = viable.iter().min_by_key(|entry| entry.0) else {
-            return match overloads.intrinsics {
-                [] => self.no_match(overloads, call),
-                rows => self.call_intrinsic(rows, free_call),
-            };
-        };
-        let is_cheaper = |cost| cost < best.cost || best.is_late;
-        if (best.cost > 0 || best.is_late)
-            && self.intrinsic_cost(overloads.intrinsics, free_call).is_some_and(is_cheaper)
-        {
-            return self.call_intrinsic(overloads.intrinsics, free_call);
-        }
-        // A template's declaration and its definition give two instances with one signature.
-        let signature =
-            |id: FunctionId| self.program[id].parameters.iter().map(|&parameter| self.program[parameter].declared.ty);
-        let is_rival = |&&(rank, other): &&(Rank, FunctionId)| {
-            rank == best && other != chosen && !(best.is_template && signature(other).eq(signature(chosen)))
-        };
-        if let Some(&(_, rival)) = viable.iter().find(is_rival) {
-            let text =
-                format!("the call of {} with {} is ambiguous", self.quote(call.name.symbol), self.show_arguments(call));
-            self.report_candidates(call, text, &[chosen, rival].map(Candidate::Function));
-            return None;
-        }
-        self.call_function(chosen, call)
-    }
-
-    fn rank(&mut self, candidate: Candidate, call: Call<'a, '_>) -> Option<(Rank, FunctionId)> {
-        let (id, generality) = match candidate {
-            Candidate::Function(id) => (call.template_arguments.is_none().then_some(id)?, 0),
-            Candidate::Template(template) => {
-                (self.deduce_function(template, call)?, self.specificity_of_function(template))
-            }
-        };
-        let declaration = self.source(id).declaration;
-        let parameters = self.program[id].parameters;
-        if declaration.parameters.get(call.arguments.len()).is_some_and(|next| next.declarator.initializer.is_none())
-            || call.arguments.len() > parameters.len()
-        {
-            return None;
-        }
-        let (mut cost, mut writes_to_value) = (0, false);
-        for (argument, &parameter) in call.arguments.iter().zip(parameters) {
-            let declared = self.program[parameter].declared;
-            cost += if declared.is_input() { self.cost(argument.ty, declared.ty)? } else { 0 };
-            if declared.is_output() {
-                cost += self.cost_of_output(declared.ty, argument.ty)?;
-                writes_to_value |= self.program.read_only_part(argument, self.options).is_some();
-            }
-        }
-        let caller =
-            self.here.function.filter(|_| self.here.is_instance).and_then(|caller| self.source(caller).definition);
-        let is_free = self.scopes.owner_of(self.function_sources[id.0 as usize].scope) == ScopeKind::Namespace;
-        let is_late = is_free
-            && caller.is_some_and(|(caller, _)| caller.position < declaration.position)
-            && call.arguments.iter().all(|argument| argument.ty.numeric().is_some());
-        let has_other_constness = call.object.is_some_and(|object| self.is_const(object) != declaration.is_const);
-        let is_template = matches!(candidate, Candidate::Template(_));
-        Some((
-            Rank {
-                is_late,
-                writes_to_value,
-                cost,
-                has_other_constness,
-                is_template,
-                generality: std::cmp::Reverse(generality),
-            },
-            id,
-        ))
-    }
-
-    /// A derived struct can be the output for its base.
-    fn cost_of_output(&mut self, parameter: Type, argument: Type) -> Option<u64> {
-        let is_part = self.program.path_to_base(argument, parameter).is_some()
-            || matches!(self.kind(parameter), TypeKind::Array(_, None));
-        if is_part {
-            self.cost(argument, parameter)
-        } else if !self.converts(argument, parameter, false) {
-            None
-        } else {
-            self.cost(parameter, argument)
-        }
-    }
-
-    fn is_const(&self, object: Checked<'a>) -> bool {
-        match (self.root_of(object).kind, self.here.function) {
-            (ExprKind::This, Some(function)) => self.function_sources[function.0 as usize].declaration.is_const,
-            (ExprKind::Variable(id), _) => self.program[id].declared.modifiers.contains(Modifiers::CONST),
-            _ => false,
-        }
-    }
-
-    fn call_function(&mut self, id: FunctionId, call: Call<'a, '_>) -> Option<Checked<'a>> {
+    pub(super) fn call_function(&mut self, id: FunctionId, call: Call<'a, '_>) -> Option<Checked<'a>> {
         let span = call.name.span;
         let Function { declared, parameters, object: owner, .. } = self.program[id];
         let mut passed = Arguments::new();
@@ -300,25 +191,5 @@ impl<'a> Checker<'a, '_> {
         let types: Vec<_> =
             call.arguments.iter().map(|argument| self.program.describe(argument.ty, self.names)).collect();
         format!("`({})`", types.join(", "))
-    }
-
-    #[cold]
-    fn no_match(&mut self, overloads: &Overloads, call: Call<'a, '_>) -> Option<Checked<'a>> {
-        let text = format!("no {} takes {}", self.quote(call.name.symbol), self.show_arguments(call));
-        self.report_candidates(call, text, &overloads.candidates);
-        None
-    }
-
-    fn report_candidates(&mut self, call: Call, text: String, candidates: &[Candidate]) {
-        const MOST_SHOWN: usize = 8;
-        let note = |candidate: &Candidate| match *candidate {
-            Candidate::Function(id) => (
-                self.program[id].declared.name.span,
-                format!("candidate: `{}`", self.program.signature(id, self.names)),
-            ),
-            Candidate::Template(id) => (self.templates[id.0 as usize].name.span, "candidate: this template".to_owned()),
-        };
-        let notes = candidates.iter().take(MOST_SHOWN).map(note).collect();
-        self.diagnostics.error(call.name.span, text).notes = notes;
     }
 }

@@ -1,6 +1,7 @@
 //! Declarations that hold or name others: namespaces, buffers, `using`, typedefs.
 
-use super::scope::{Qualified, ScopeKind, Wanted};
+use super::lookup::Wanted;
+use super::scope::{Qualified, ScopeKind};
 use super::types::TYPE_MODIFIERS;
 use super::*;
 use crate::builtins::Subjects;
@@ -59,9 +60,8 @@ impl<'a> Checker<'a, '_> {
         let name = path.last().name;
         match self.resolve_name(path, Wanted::Anything) {
             Some(Entity::Functions(borrowed)) => {
-                let (borrowed, own) =
-                    (self.scopes.overloads(borrowed).clone(), self.own_overloads(self.here.scope, name));
-                self.scopes.overloads(own).include(&borrowed);
+                let (borrowed, own) = (self.overloads[borrowed].clone(), self.own_overloads(self.here.scope, name));
+                self.overloads[own].include(&borrowed);
             }
             Some(entity) => self.scopes.bind(self.here.scope, name.symbol, entity),
             None => {}
@@ -92,6 +92,7 @@ impl<'a> Checker<'a, '_> {
         }
         let kind = if buffer.is_texture_buffer { BufferKind::Texture } else { BufferKind::Constants };
         let id = self.program.add_buffer(Buffer { declared, kind, members: Vec::new() });
+        let earlier = self.program.globals.len();
         self.within(Context { buffer: Some(id), ..self.here }, |checker| checker.declarations(buffer.members));
         // Resources that are declared inside a buffer take their bindings before it does.
         let members = self.program[id].members.clone();
@@ -102,6 +103,12 @@ impl<'a> Checker<'a, '_> {
             members.iter().for_each(|&member| {
                 self.scopes.bind(lender, self.program[member].declared.name.symbol, Entity::Variable(member))
             });
+        }
+        // In DXC a buffer takes a binding if it declares any number, even a `static` one that is not stored in it.
+        let is_number = |&other: &VariableId| !self.program.contents(self.program[other].declared.ty).has_resources;
+        if members.is_empty() && self.program.globals[earlier..].iter().any(is_number) {
+            let stand_in = self.add_variable(declared, Storage::Member(id));
+            self.program.globals.push(stand_in);
         }
         self.program.globals.extend(members);
     }

@@ -5,7 +5,7 @@
 
 use super::calls::Call;
 use super::functions::Signature;
-use super::scope::Wanted;
+use super::lookup::Wanted;
 use super::templates::{Bindings, Partial, Values};
 use super::*;
 use crate::builtins;

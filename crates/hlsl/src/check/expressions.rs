@@ -1,6 +1,6 @@
 //! Expressions in general, literals and names.
 
-use super::scope::Wanted;
+use super::lookup::Wanted;
 use super::*;
 use crate::literal::{self, FloatSuffix, Number};
 use crate::syntax::{ExprKind as Written, TemplateArgument};
@@ -71,8 +71,9 @@ impl<'a> Checker<'a, '_> {
         }
         let (ty, bits) = match literal::number(&self.names[text]) {
             Err(bad) => return self.error(span, bad.describe(&self.names[text])),
-            Ok(Number::Integer { value, unsigned, long, decimal }) => {
-                (Type::scalar(self.integer_type(value, unsigned, long, decimal)), value)
+            Ok(Number::Integer { value, unsigned, longs, decimal }) => {
+                let scalar = self.integer_type(value, unsigned, longs, decimal);
+                (Type::scalar(scalar), constant::convert(Scalar::LiteralInt, scalar, value))
             }
             Ok(Number::Float { value, suffix }) => {
                 let ty = match suffix {
@@ -92,14 +93,21 @@ impl<'a> Checker<'a, '_> {
         self.constant(ty, bits, span)
     }
 
-    fn integer_type(&self, value: u64, unsigned: bool, long: bool, decimal: bool) -> Scalar {
-        if !unsigned && !long && !self.is_at_least(LanguageVersion::V202x) {
-            return Scalar::LiteralInt;
+    fn integer_type(&self, value: u64, unsigned: bool, longs: u8, decimal: bool) -> Scalar {
+        // Before HLSL 202x the suffix alone decides, and only `ll` makes 64 bits.
+        if !self.is_at_least(LanguageVersion::V202x) {
+            return match (longs, unsigned) {
+                (0, false) => Scalar::LiteralInt,
+                (2, false) => Scalar::Int64,
+                (2, true) => Scalar::Uint64,
+                (_, false) if decimal => Scalar::Int,
+                _ => Scalar::Uint,
+            };
         }
         let fits = |scalar: &Scalar| {
             let is_allowed = if scalar.is_signed() { !unsigned } else { unsigned || !decimal };
             is_allowed
-                && (!long || scalar.width() == 64)
+                && (longs == 0 || scalar.width() == 64)
                 && value <= constant::representation(*scalar).mask() >> u32::from(scalar.is_signed())
         };
         [Scalar::Int, Scalar::Uint, Scalar::Int64].into_iter().find(fits).unwrap_or(Scalar::Uint64)

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::scope::{Candidate, ScopeKind, Wanted};
+use super::overloads::Candidate;
+use super::scope::ScopeKind;
+
 use super::*;
 use crate::builtins::Subjects;
 use crate::syntax::BaseType;
@@ -67,7 +69,7 @@ impl<'a> Checker<'a, '_> {
                     );
                 }
                 let id = self.add_function(written, scope, &signature);
-                self.scopes.overloads(overloads).candidates.push(Candidate::Function(id));
+                self.overloads[overloads].candidates.push(Candidate::Function(id));
                 if written.body.is_some() {
                     self.define_function(id, written, scope);
                 }
@@ -90,12 +92,12 @@ impl<'a> Checker<'a, '_> {
 
     fn earlier_declaration(
         &mut self,
-        overloads: scope::OverloadsId,
+        overloads: overloads::OverloadsId,
         scope: ScopeId,
         signature: &Signature,
         is_const: bool,
     ) -> Option<FunctionId> {
-        let candidates = self.scopes.overloads(overloads).candidates.clone();
+        let candidates = self.candidates_taking(overloads, signature.parameters.iter().map(|declared| declared.ty));
         candidates.into_iter().find_map(|candidate| match candidate {
             Candidate::Function(id)
                 if self.source(id).scope == scope && self.source(id).declaration.is_const == is_const =>
@@ -281,26 +283,6 @@ impl<'a> Checker<'a, '_> {
         match declaration.parameters[index].declarator.initializer {
             Some(default) => self.within(Context::at(scope), |checker| checker.initializer(default, ty)),
             None => self.error(name.span, "this parameter needs a default, as an earlier one has one"),
-        }
-    }
-
-    /// The functions with this name in the namespaces of the arguments' types.
-    pub(super) fn functions_of_arguments(
-        &mut self,
-        name: Symbol,
-        arguments: &[Checked<'a>],
-        found: &mut scope::Overloads,
-    ) {
-        for argument in arguments {
-            let home = match self.kind(argument.ty) {
-                TypeKind::Struct(id) => self.struct_sources[id.0 as usize].scope,
-                TypeKind::Enum(id, _) => self.scopes.enums[id.0 as usize],
-                _ => continue,
-            };
-            if let Some(Entity::Functions(more)) = self.find_in(self.scopes.namespace_of(home), name, Wanted::Anything)
-            {
-                found.include(self.scopes.overloads(more));
-            }
         }
     }
 }

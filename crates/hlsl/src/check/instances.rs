@@ -1,7 +1,8 @@
 //! Instantiation. As in C++, each part of an instance is checked only once something needs it.
 
 use super::functions::FunctionSource;
-use super::scope::{Candidate, Wanted};
+use super::lookup::Wanted;
+use super::overloads::Candidate;
 use super::templates::{Partial, struct_in};
 use super::*;
 use crate::syntax::{Declaration, TemplateArgument, Variables};
@@ -199,12 +200,12 @@ impl<'a> Checker<'a, '_> {
                 *self.source(instance) =
                     FunctionSource { definition, template: Some((id, values)), ..*self.source(instance) };
                 let candidates = [Candidate::Function(instance)].into_iter().collect();
-                Entity::Functions(self.scopes.add_overloads(scope::Overloads { candidates, intrinsics: &[] }))
+                Entity::Functions(self.overloads.add(overloads::Overloads { candidates, intrinsics: &[] }))
             });
             self.instances.insert((id, values), entity);
         }
         let Entity::Functions(only) = self.instances[&(id, values)]? else { return None };
-        match self.scopes.overloads(only).candidates[..] {
+        match self.overloads[only].candidates[..] {
             [Candidate::Function(instance)] => Some(instance),
             _ => None,
         }
@@ -214,7 +215,7 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn specialize_function(&mut self, written: &'a syntax::Function<'a>, scope: ScopeId) {
         let name = written.declarator.name;
         let candidates = match self.in_scope(scope, |checker| checker.find(name.symbol, Wanted::Anything)) {
-            Some(Entity::Functions(id)) => self.scopes.overloads(id).candidates.clone(),
+            Some(Entity::Functions(id)) => self.overloads[id].candidates.clone(),
             _ => Default::default(),
         };
         let signature = self.in_scope(scope, |checker| checker.signature(written));

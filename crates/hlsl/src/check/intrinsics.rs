@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::calls::{Arguments, Call};
-use super::scope::{Wanted, did_you_mean};
+use super::lookup::{Wanted, did_you_mean};
 use super::*;
 use crate::builtins::{self, Action, Domain, Extent, Form, Intrinsic, Passing, Slot, StageAction};
 use crate::program::operator::BinaryOperator;

@@ -1,6 +1,6 @@
 //! Parts of values: fields, swizzles and subscripts.
 
-use super::scope::Wanted;
+use super::lookup::Wanted;
 use super::*;
 use crate::symbol::word;
 use crate::syntax::{ExprKind as Written, Path};

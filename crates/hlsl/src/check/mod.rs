@@ -16,10 +16,12 @@ mod functions;
 mod images;
 mod instances;
 mod intrinsics;
+mod lookup;
 mod members;
 mod modifiers;
 mod objects;
 mod operators;
+mod overloads;
 mod places;
 mod scope;
 mod statements;
@@ -37,6 +39,7 @@ use crate::program::*;
 use crate::symbol::{Interner, Symbol};
 use crate::{limits, syntax};
 use functions::FunctionSource;
+use overloads::OverloadSets;
 use scope::{Entity, ScopeId, Scopes};
 use structs::StructSource;
 use templates::{Template, TemplateId};
@@ -50,6 +53,7 @@ struct Checker<'a, 'c> {
     diagnostics: &'c mut Diagnostics,
     program: Program<'a>,
     scopes: Scopes<'a>,
+    overloads: OverloadSets,
     here: Context,
     /// The statements of the blocks that are open, innermost last.
     statements: Vec<Stmt<'a>>,
@@ -135,6 +139,7 @@ pub fn check<'a>(
         diagnostics,
         program: Program::default(),
         scopes: Scopes::new(),
+        overloads: OverloadSets::default(),
         here: Context::at(ScopeId::GLOBAL),
         statements: Vec::new(),
         numbers: FxHashMap::default(),

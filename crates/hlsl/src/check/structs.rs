@@ -1,6 +1,7 @@
 //! Structs and enums.
 
-use super::scope::{Qualified, ScopeKind, Wanted};
+use super::lookup::Wanted;
+use super::scope::{Qualified, ScopeKind};
 use super::*;
 use crate::builtins::Subjects;
 use crate::symbol::word;

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::scope::{Candidate, Qualified, Wanted};
+use super::lookup::Wanted;
+use super::overloads::Candidate;
+use super::scope::Qualified;
 use super::*;
 use crate::syntax::{
     BaseType, Declaration, TemplateArgument, TemplateParameter, TemplateParameterKind, TemplateParameters, Variables,
@@ -77,7 +79,7 @@ impl<'a> Checker<'a, '_> {
                 }
                 if qualifier.is_none() {
                     let (id, overloads) = (self.add_template(name, written), self.own_overloads(scope, name));
-                    self.scopes.overloads(overloads).candidates.push(Candidate::Template(id));
+                    self.overloads[overloads].candidates.push(Candidate::Template(id));
                 }
             }
             (_, Some(pattern)) => self.specialize(name, scope, Partial { written, pattern, scope }),

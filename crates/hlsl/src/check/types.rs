@@ -1,6 +1,7 @@
 //! From the syntax of a type to the type.
 
-use super::scope::{Qualified, Wanted};
+use super::lookup::Wanted;
+use super::scope::Qualified;
 use super::*;
 use crate::syntax::{BaseType, Dimensions, Path, Specifiers, TemplateArgument, TypeName};
 

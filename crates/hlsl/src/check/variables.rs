@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::scope::{Qualified, ScopeKind, Wanted};
+use super::lookup::Wanted;
+use super::scope::{Qualified, ScopeKind};
 use super::*;
 use crate::builtins::Subjects;
 use crate::syntax::{Declarator, Specifiers};

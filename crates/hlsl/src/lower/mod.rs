@@ -59,6 +59,8 @@ struct Lowerer<'p, 'a> {
     /// For a `static` in a function: whether it has been initialized.
     static_flags: FxHashMap<VariableId, Value>,
 
+    /// The functions that are called from outside the module.
+    roots: Vec<FunctionId>,
     entry: Entry,
     frame: Frame,
     /// Given to each new instruction.
@@ -94,6 +96,7 @@ pub fn lower(program: &Program, names: &Interner, options: &Options, diagnostics
         built_ins: FxHashMap::default(),
         payloads: Vec::new(),
         static_flags: FxHashMap::default(),
+        roots: Vec::new(),
         entry: Entry::new(options.profile.stage),
         frame: outside,
         span: Span::NONE,
@@ -103,6 +106,7 @@ pub fn lower(program: &Program, names: &Interner, options: &Options, diagnostics
     lowerer.declare_interface_globals();
     lowerer.entry_points();
     lowerer.assign_bindings();
+    lowerer.settle_pruning();
     lowerer.module
 }
 

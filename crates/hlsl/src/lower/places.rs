@@ -141,7 +141,7 @@ impl<'a> Lowerer<'_, 'a> {
                 Place::Memory(self.b().access_chain(pointer, &[index]), layout)
             }
             Place::Descriptors(group) => self.descriptor_element(group, ty, index),
-            Place::Varying(id, None) if self.is_arrayed(id) => Place::Varying(id, Some(index)),
+            Place::Varying(id, None) if self.is_arrayed(id) => self.varying_vertex(id, index),
             _ => match self.module.bits(index).zip(shape).and_then(|(at, shape)| row_swizzle(shape, at)) {
                 Some(swizzle) => self.swizzle(place, ty, swizzle),
                 None => part(place, ty, Selector::Element(index)),

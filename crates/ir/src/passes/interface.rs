@@ -9,12 +9,14 @@ use crate::{EntryPoint, ExecutionMode, Global, Module, Operand};
 
 /// Leaves in each entry point's interface, and marks to keep, only what is written whether used or not.
 pub(super) fn drop_unused(module: &mut Module, options: &PassOptions) {
-    let keeps_interface = options.preserve_interface || !options.optimize;
+    let keeps_all = !options.optimize && !module.prunes_interface;
+    // Pruning only strikes variables off the list, and it takes the optimizer to remove those that were preserved.
+    let keeps_interface = keeps_all || (options.preserve_interface && !(module.prunes_interface && options.optimize));
     let mut entry_points = std::mem::take(&mut module.entry_points);
     for entry in &mut entry_points {
         // The next stage may read an output, and a per-sample input changes how often the shader runs.
         let stays = |global: &Global| {
-            module.class_of(global) == StorageClass::Output
+            (module.class_of(global) == StorageClass::Output && !module.prunes_interface)
                 || global.has(Kind::Sample)
                 || matches!(global.built_in(), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
         };
@@ -24,8 +26,9 @@ pub(super) fn drop_unused(module: &mut Module, options: &PassOptions) {
     let interface_lists_all = options.environment.spirv >= spirefly_target::SpirvVersion::V1_4;
     for global in &mut module.globals {
         let is_push_constant = matches!(module.types.as_pointer(global.ty), Some((StorageClass::PushConstant, _)));
-        global.keep |= global.has(Kind::Binding) && (options.preserve_bindings || !options.optimize);
-        global.keep |= is_push_constant && (!options.optimize || (keeps_interface && interface_lists_all));
+        let is_listed = keeps_all || (keeps_interface && interface_lists_all);
+        global.keep |=
+            (global.has(Kind::Binding) && (is_listed || options.preserve_bindings)) || (is_push_constant && is_listed);
     }
 }
 

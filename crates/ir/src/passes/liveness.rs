@@ -50,6 +50,7 @@ impl Liveness {
                     false
                 }
                 Effect::Writes => inst.op != Core::Unreachable.into(),
+                Effect::Convergent | Effect::Reads if inst.op.stays_unused() => true,
                 _ => keep_unused && is_computation(module, inst),
             };
             search.demand[at] = if is_root { ALL } else { 0 };

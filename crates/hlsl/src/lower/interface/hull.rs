@@ -19,6 +19,7 @@ impl<'a> Lowerer<'_, 'a> {
         let Some((patch_function, (points, _))) = self.patch_function(&declared).zip(points) else {
             return;
         };
+        self.roots.push(patch_function);
         self.mode(ExecutionMode::OutputVertices, &[points]);
         let per_point = self.connect(id, signatures(Stage::Hull), Some(points));
         self.entry.patches[1] = Some((per_point.result, declared.ty));

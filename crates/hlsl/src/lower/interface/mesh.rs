@@ -198,7 +198,12 @@ impl<'a> Lowerer<'_, 'a> {
             return;
         }
         let pointer = match place {
-            Place::Memory(pointer, _) if class == StorageClass::TaskPayloadWorkgroupEXT => pointer,
+            Place::Memory(pointer, _) if class == StorageClass::TaskPayloadWorkgroupEXT => {
+                if matches!(payload.kind, ExprKind::Variable(id) if !self.program[id].is_written) {
+                    self.touch(pointer);
+                }
+                pointer
+            }
             // A part of a variable, or a parameter: every invocation copies the same value.
             _ => {
                 let known = self

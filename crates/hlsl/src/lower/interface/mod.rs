@@ -5,6 +5,7 @@ mod hull;
 mod locations;
 mod mesh;
 mod modes;
+mod pruning;
 mod semantics;
 mod transfer;
 mod varyings;
@@ -35,6 +36,8 @@ pub struct Entry {
     pub buffer_status: Option<Span>,
     /// The pixel shader's `nointerpolation` inputs.
     constant_inputs: Vec<Value>,
+    /// The arrays of vertices that are indexed by something other than a constant.
+    indexed: Vec<VaryingId>,
     modes: Vec<ir::ExecutionMode>,
     interface: Vec<Value>,
     varyings: Vec<varyings::Varying>,
@@ -61,6 +64,7 @@ impl Entry {
             checks_residency: false,
             buffer_status: None,
             constant_inputs: Vec::new(),
+            indexed: Vec::new(),
             task_payload: None,
             modes,
             interface,
@@ -113,6 +117,11 @@ impl<'a> Lowerer<'_, 'a> {
         if self.module.functions.is_empty() && !self.diagnostics.has_errors() {
             self.module.capabilities.push(spirv::Capability::Linkage as u32);
         }
+    }
+
+    pub(super) fn settle_pruning(&mut self) {
+        let roots = std::mem::take(&mut self.roots);
+        self.module.prunes_interface |= pruning::prunes(self.program, self.options, roots);
     }
 
     fn named_entry_point(&mut self, defined: Vec<FunctionId>) {
@@ -179,6 +188,7 @@ impl<'a> Lowerer<'_, 'a> {
 
     fn export(&mut self, id: FunctionId) {
         self.entry = Entry::new(Stage::Library);
+        self.roots.push(id);
         let function = &self.program[id];
         let passing = |&parameter: &VariableId| {
             let declared = self.program[parameter].declared;
@@ -220,18 +230,22 @@ impl<'a> Lowerer<'_, 'a> {
             self.built_ins.clear();
         }
         self.declare_modes(&declared);
-        let mut function = self.function(name, &[], ir::Type::VOID, |lowerer| match stage {
-            Stage::Hull => lowerer.hull_shader(id),
-            _ => {
+        self.roots.push(id);
+        let mut function = self.function(name, &[], ir::Type::VOID, |lowerer| {
+            if stage == Stage::Hull {
+                lowerer.hull_shader(id);
+            } else {
                 let connected = lowerer.connect(id, signatures(stage), None);
                 lowerer.finish_signatures();
                 lowerer.run(&connected, None);
             }
+            lowerer.touch_indexed_inputs();
         });
         let initializers = self.static_initializers();
         let interlocks = self.entry.uses_interlock && stage == Stage::Pixel;
         if interlocks {
             self.interlock_mode();
+            self.module.prunes_interface = true;
         }
         if !initializers.is_empty() || interlocks {
             let inner = function;
@@ -404,12 +418,16 @@ impl<'a> Lowerer<'_, 'a> {
             }
             return Place::Value(self.b().load(variable));
         }
-        // Reflection lists only what code uses, and engines size their payloads by it.
         if !is_written {
-            let value = self.b().load(variable);
-            self.b().store(variable, value);
+            self.touch(variable);
         }
         Place::Memory(variable, Layout::LOGICAL)
+    }
+
+    /// Reflection lists only what code loads or stores, and engines size their payloads by it.
+    fn touch(&mut self, payload: Value) {
+        let value = self.b().load(payload);
+        self.b().store(payload, value);
     }
 
     /// A struct that says which stages may touch its fields must also say that it is a payload.

@@ -11,6 +11,30 @@ impl Lowerer<'_, '_> {
         self.varying(id).vertices.is_some()
     }
 
+    pub(in crate::lower) fn varying_vertex(&mut self, id: VaryingId, vertex: Value) -> Place {
+        if !self.module.is_constant(vertex) && !self.entry.indexed.contains(&id) {
+            self.entry.indexed.push(id);
+        }
+        Place::Varying(id, Some(vertex))
+    }
+
+    /// DXC copies all of the inputs whose vertex is chosen at run time, so reflection shows every field as used.
+    pub(super) fn touch_indexed_inputs(&mut self) {
+        while let Some(id) = self.entry.indexed.pop() {
+            match self.varying(id).node.clone() {
+                Node::Fields(fields) => self.entry.indexed.extend(fields),
+                Node::Variable { pointer, .. } | Node::Run { pointer, .. }
+                    if self.class_of(pointer) == StorageClass::Input =>
+                {
+                    // The optimizer leaves raw instructions alone.
+                    let ty = self.b().pointee(pointer);
+                    self.b().op(ir::Op::Raw(Op::Load as u32), ty, &[pointer]);
+                }
+                _ => {}
+            }
+        }
+    }
+
     pub(in crate::lower) fn varying_field(
         &mut self,
         id: VaryingId,

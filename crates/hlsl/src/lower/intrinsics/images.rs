@@ -18,6 +18,8 @@ struct Inputs<'a> {
     pointer: Value,
     values: SmallVec<[(Role, Value); 8]>,
     status: Option<&'a Expr<'a>>,
+    /// An offset that is written as a constant stays in the instruction, even if it is zero.
+    is_offset_constant: bool,
 }
 
 impl Inputs<'_> {
@@ -26,15 +28,15 @@ impl Inputs<'_> {
     }
 
     fn extras(&self) -> Extras {
-        const MASKS: [(Role, Mask); 6] = [
+        let masks = [
             (Role::Bias, Mask::BIAS),
             (Role::Level, Mask::LOD),
             (Role::Gradient, Mask::GRAD),
-            (Role::Offset, Mask::OFFSET),
+            (Role::Offset, if self.is_offset_constant { Mask::CONST_OFFSET } else { Mask::OFFSET }),
             (Role::Sample, Mask::SAMPLE),
             (Role::Clamp, Mask::MIN_LOD),
         ];
-        Extras(MASKS.iter().flat_map(|&(role, mask)| self.all(role).map(move |value| (mask, value))).collect())
+        Extras(masks.iter().flat_map(|&(role, mask)| self.all(role).map(move |value| (mask, value))).collect())
     }
 }
 
@@ -74,7 +76,9 @@ impl<'a> Lowerer<'_, 'a> {
         };
         let values = call.arguments.iter().filter(|argument| !argument.0.is_output()).map(lower).collect();
         let status = call.arguments.iter().find(|argument| argument.0 == Role::Status).map(|argument| argument.1);
-        let mut inputs = Inputs { image, pointer, values, status };
+        let is_offset_constant =
+            call.arguments.iter().any(|&(role, value)| role == Role::Offset && self.program.evaluate(value).is_some());
+        let mut inputs = Inputs { image, pointer, values, status, is_offset_constant };
         match call.method {
             ImageMethod::Sample { level: Level::Implicit | Level::Biased, .. }
                 if self.entry.stage != Stage::Pixel && !self.entry.stage.has_work_groups() =>
@@ -215,7 +219,7 @@ impl<'a> Lowerer<'_, 'a> {
         let role =
             [(image.has_levels(), Role::Level), (image.is_multisampled, Role::Sample)].into_iter().find(|role| role.0);
         let values = role.map(|(_, role)| (role, layer.unwrap_or_else(|| self.uint(0)))).into_iter().collect();
-        Inputs { image, pointer, values, status: None }
+        Inputs { image, pointer, values, status: None, is_offset_constant: false }
     }
 
     pub(in crate::lower) fn read_texel(&mut self, texel: Texel) -> Value {

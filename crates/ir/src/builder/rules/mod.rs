@@ -37,10 +37,10 @@ impl Builder<'_> {
             // An output that is written with anything at all is part of what the stage shows to the next.
             Op::Core(Core::Store)
                 if self.module.is_undef(second?)
-                    && matches!(
-                        self.module.types.as_pointer(self.type_of(first)),
-                        Some((spirv::StorageClass::Function | spirv::StorageClass::Private, _))
-                    ) =>
+                    && self.module.types.as_pointer(self.type_of(first)).is_some_and(|(class, _)| match class {
+                        spirv::StorageClass::Output => self.module.prunes_interface,
+                        _ => matches!(class, spirv::StorageClass::Function | spirv::StorageClass::Private),
+                    }) =>
             {
                 Some(self.module.undef(Type::VOID))
             }

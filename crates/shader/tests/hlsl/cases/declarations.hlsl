@@ -176,3 +176,22 @@ _Static_assert(hlsl::is_vector<int2>::value && !hlsl::is_vector<int>::value && !
 _Static_assert(hlsl::is_arithmetic_vector<half3>::value && !hlsl::is_arithmetic<bool>::value, "");
 float main() : SV_Target { return hlsl::slice<1, 2>(float4(4, 5, 6, 7)).y; }
 // has: OpConstant %float 6
+
+// CASE a large set of overloads chooses as a small one does: -T ps_6_0 -O3
+template <int N> struct Tag {};
+#define ONE(n) uint pick(Tag<n> tag, int x) { return n; }
+#define EIGHT(n) ONE(n##0) ONE(n##1) ONE(n##2) ONE(n##3) ONE(n##4) ONE(n##5) ONE(n##6) ONE(n##7)
+EIGHT(1) EIGHT(2) EIGHT(3)
+uint pick(Tag<21> tag, float x, int y = 0);
+uint pick(Tag<21> tag, float x, int y) { return 1000; }
+struct Derived : Tag<33> {};
+uint main() : SV_Target { return pick((Tag<21>)0, 1) + pick((Tag<21>)0, 1.5) + pick((Derived)0, 1) + pick((Tag<10>)0, 1.5f); }
+// has: OpConstant %uint 1064
+
+// CASE a large set of overloads can be ambiguous
+template <int N> struct Tag {};
+#define ONE(n) void pick(Tag<n> tag) {}
+#define EIGHT(n) ONE(n##0) ONE(n##1) ONE(n##2) ONE(n##3) ONE(n##4) ONE(n##5) ONE(n##6) ONE(n##7)
+EIGHT(1) EIGHT(2) EIGHT(3)
+void pick(Tag<21> tag, int more = 0) {}
+void f() { pick((Tag<21>)0); } // error: ambiguous

@@ -88,10 +88,15 @@ float main() : SV_Target { return total; } // error: only compute, mesh and ampl
 [[vk::counter_binding(1)]] Texture2D a; // error: has no counter
 [[vk::image_format("rgba8")]] Texture2D b; // error: has no format
 
-// CASE an offset of zero is no offset: -T ps_6_0 -O3
+// CASE an offset that is written as zero stays: -T ps_6_0 -O3
+Texture2D t; SamplerState s;
+float4 main() : SV_Target { return t.Gather(s, 0, int2(0, 0)); }
+// has: ConstOffset
+
+// CASE an offset that turns out to be zero is no offset: -T ps_6_0 -O3
 Texture2D t; SamplerState s;
 float4 gather(int2 offset) { return t.GatherRed(s, 0, offset); }
-float4 main() : SV_Target { return t.Gather(s, 0, int2(0, 0)) + gather(0) + t.SampleLevel(s, 0, 1, int2(0, 0)); }
+float4 main() : SV_Target { return gather(0); }
 // lacks: Offset
 
 // CASE an image of doubles can be declared, but not used: -T ps_6_0
