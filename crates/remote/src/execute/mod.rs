@@ -8,7 +8,7 @@ use crate::action::Action;
 use crate::blob::{Blob, Digest};
 use crate::client::{Client, method};
 use crate::error::{Error, Result, check, code};
-use crate::grpc::{Patience, malformed};
+use crate::grpc::{Call, Patience, malformed};
 use crate::proto::{
     ActionResult, EXECUTING, Empty, ExecuteOperationMetadata, ExecuteRequest, ExecuteResponse, Named, Operation,
 };
@@ -73,12 +73,16 @@ impl Client {
         result
     }
 
-    /// Starts the operation, or takes it up again after a broken stream.
+    /// Starts the operation, or takes it up again.
+    fn listen(&self, request: &ExecuteRequest, progress: &Progress) -> Result<Call<'_>> {
+        match progress.name.clone() {
+            None => self.channel.subscribe(&method("Execution/Execute"), request),
+            Some(name) => self.channel.subscribe(&method("Execution/WaitExecution"), &Named { name }),
+        }
+    }
+
     fn follow(&self, request: &ExecuteRequest, progress: &mut Progress) -> Result<ActionResult> {
-        let mut call = match progress.name.clone() {
-            None => self.channel.subscribe(&method("Execution/Execute"), request)?,
-            Some(name) => self.channel.subscribe(&method("Execution/WaitExecution"), &Named { name })?,
-        };
+        let mut call = self.listen(request, progress)?;
         loop {
             match call.receive::<Operation>() {
                 Ok(Some(operation)) if operation.done => {
@@ -93,8 +97,7 @@ impl Client {
                 // A server may end the stream at any time, and then expects to be asked again.
                 Ok(None) if progress.name.is_some() => {
                     self.channel.pause(Duration::from_millis(100))?;
-                    let name = progress.name.clone().unwrap_or_default();
-                    call = self.channel.subscribe(&method("Execution/WaitExecution"), &Named { name })?;
+                    call = self.listen(request, progress)?;
                 }
                 Ok(None) => return Err(Error::Unfit("an action was given no operation")),
                 // Silence is usual while a worker compiles, so long as the server is still there.
@@ -140,3 +143,6 @@ impl Progress {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;
