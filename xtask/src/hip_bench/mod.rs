@@ -2,8 +2,10 @@
 
 mod build;
 mod compare;
+mod debug_info;
 mod reasons;
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -64,7 +66,7 @@ pub fn run(options: &Options) -> Result<()> {
     let heavy = bench.copy(&options.heavy, &format!("{} {}", options.flags, options.heavy_flags))?;
     let debug: Vec<Source> = light.iter().map(|source| source.with_flags("-g")).collect();
     let (all, usual) = (&options.processors[..], &options.processors[..options.processors.len() - 1]);
-    let rows = Rows { bench: &bench, usual, rounds: options.rounds };
+    let rows = Rows { bench: &bench, usual, rounds: options.rounds, notes: RefCell::default() };
     if options.compare {
         return rows.compare(&light);
     }
@@ -78,7 +80,7 @@ pub fn run(options: &Options) -> Result<()> {
     );
     println!("| workload | peer, wall | peer, CPU | spirefly, wall | spirefly, CPU | speed-up | same device code |");
     println!("| --- | --: | --: | --: | --: | --: | --: |");
-    let (mut notes, mut failures) = (String::new(), 0);
+    let mut failures = 0;
     let mut row = |name: &str, sources: &[Source], measure: &dyn Fn() -> Result<Row>| -> Option<Cost> {
         if sources.is_empty() || !(options.only.is_empty() || options.only.iter().any(|part| name.contains(part))) {
             return None;
@@ -91,7 +93,7 @@ pub fn run(options: &Options) -> Result<()> {
         let times = [peer.wall, peer.cpu, ours.wall, ours.cpu].map(|seconds| format!("{seconds:.3} s")).join(" | ");
         println!("| {name} | {times} | {:.2}x | {compared} |", peer.wall / ours.wall);
         if name.contains("empty") {
-            notes += &format!("\n{name}:\n{}", reasons::summary(&bench.explanations.borrow()));
+            *rows.notes.borrow_mut() += &format!("\n{name}:\n{}", reasons::summary(&bench.explanations.borrow()));
         }
         Some(peer)
     };
@@ -104,10 +106,11 @@ pub fn run(options: &Options) -> Result<()> {
     row("a fifth processor added", &light, &|| rows.warm(&light).and_then(|()| rows.both(&light, all)));
     row("one kernel edited", &light, &|| rows.edited(&light, Source::edit_kernel));
     row("ordinary files with -g, empty cache", &debug, &|| rows.cold(&debug));
-    row("one file seen once, on one core", &light, &|| rows.seen_once(&light));
+    row("one file seen once, on one core", &light, &|| rows.seen_once(&light, usual));
+    row("one file seen once, for one processor", &light, &|| rows.seen_once(&light, &usual[..1]));
     row("template-heavy files, empty cache", &heavy, &|| rows.cold(&heavy));
     row("host code edited in a template-heavy file", &heavy, &|| rows.edited(&heavy[..1], Source::edit_host));
-    print!("{notes}");
+    print!("{}", rows.notes.borrow());
     ensure!(failures == 0, "{failures} rows failed");
     Ok(())
 }
@@ -116,6 +119,8 @@ struct Rows<'a> {
     bench: &'a Bench,
     usual: &'a [String],
     rounds: usize,
+    /// What is printed after the table.
+    notes: RefCell<String>,
 }
 
 fn median(mut costs: Vec<Cost>) -> Cost {
@@ -132,15 +137,19 @@ impl Rows<'_> {
     fn both(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
         let peer = self.bench.build(Compiler::Clang, sources, processors)?;
         let ours = self.bench.build(Compiler::Ours, sources, processors)?;
-        Ok((peer, ours, compare::same_device_code(sources)?))
+        Ok((peer, ours, compare::same_objects(sources, Compiler::Ours)?))
     }
 
+    /// Ours runs before and after the peer, and the mean counts, as a shared machine's speed drifts over minutes.
     fn cold(&self, sources: &[Source]) -> Result<Row> {
         self.bench.empty_cache()?;
-        self.both(sources, self.usual)
+        let before = self.bench.build(Compiler::Ours, sources, self.usual)?;
+        self.bench.empty_cache()?;
+        let (peer, after, compared) = self.both(sources, self.usual)?;
+        Ok((peer, Cost { wall: before.wall.midpoint(after.wall), cpu: before.cpu.midpoint(after.cpu) }, compared))
     }
 
-    /// Clang's objects are those of the first row, as is its cost.  Each such compiler has a cache of its own.
+    /// Clang's objects are those of the first row, as is its cost. Each such compiler has a cache of its own.
     fn remote(&self, sources: &[Source], ours: Compiler, peer: Cost) -> Result<Row> {
         let cost = self.bench.build(ours, sources, self.usual)?;
         let explanations = self.bench.explanations.borrow();
@@ -154,7 +163,10 @@ impl Rows<'_> {
             for rdc in ["-fno-gpu-rdc", "-fgpu-rdc"] {
                 let flags = format!("{pipeline} {rdc} --hip-link -shared -fPIC");
                 let linked: Vec<Source> = sources.iter().map(|source| source.with_flags(&flags)).collect();
-                println!("{pipeline} {rdc}: {} code objects are clang's", self.both(&linked, self.usual)?.2);
+                for compiler in [Compiler::Clang, Compiler::Ours] {
+                    self.bench.build(compiler, &linked, self.usual)?;
+                }
+                println!("{pipeline} {rdc}: {} code objects are clang's", compare::same_device_code(&linked)?);
             }
         }
         Ok(())
@@ -191,13 +203,17 @@ impl Rows<'_> {
             }
         }
         ensure!(!rows.is_empty(), "no file has a kernel to edit");
+        let each = rows.iter().map(|(peer, ours, _)| format!("{:.2}x", peer.wall / ours.wall));
+        *self.notes.borrow_mut() += &format!("\neach edit: {}\n", each.collect::<Vec<_>>().join(", "));
         Ok(median_row(rows))
     }
 
     /// The fastest run of each, since a difference of a few percent is otherwise lost in the noise.
-    fn seen_once(&self, sources: &[Source]) -> Result<Row> {
+    fn seen_once(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
         let one = [sources[0].on_one_core()];
-        let rows = (0..self.rounds).map(|_| self.cold(&one)).collect::<Result<Vec<Row>>>()?;
+        let rows = (0..self.rounds)
+            .map(|_| self.bench.empty_cache().and_then(|()| self.both(&one, processors)))
+            .collect::<Result<Vec<Row>>>()?;
         let fastest =
             |cost: fn(&Row) -> Cost| rows.iter().map(cost).min_by(|one, other| one.wall.total_cmp(&other.wall));
         let costs =
