@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::process::Command;
 
-use spirefly_target::TargetId;
-
+use spirefly_jobs::SignalsHeld;
 use spirefly_jobs::os::{hand_over, identity};
+use spirefly_target::TargetId;
 
 use crate::error::{Error, Result};
 use crate::files::{self, words};
@@ -51,10 +51,11 @@ pub fn run_tool(tool: Tool, args: &[String]) -> Result<()> {
 }
 
 fn with_interrupts(session: Session, work: impl FnOnce(&Session) -> Result<()>) -> Result<()> {
-    spirefly_jobs::watch_for_interrupts().map_err(Error::io("watch for", "signals"))?;
+    let _held = SignalsHeld::begin();
     let result = work(&session);
+    // Its temporary files go before a signal that has waited ends the process.
     drop(session);
-    spirefly_jobs::exit_if_interrupted().map_err(Error::io("pass on", "a signal")).and(result)
+    result
 }
 
 fn drive_hip(session: &Session, flavor: Flavor) -> Result<()> {
@@ -125,6 +126,7 @@ fn spool_standard_input(session: &Session, bindings: &mut [plan::Binding]) -> Re
     let mut readers =
         bindings.iter_mut().flat_map(|binding| &mut binding.inputs).filter(|input| input.path == "-").peekable();
     if readers.peek().is_some() {
+        session.put_temporaries_on_disk()?;
         let path = session.temporaries.name("stdin", "txt");
         let mut file = std::fs::File::create(&path).map_err(Error::io("write", &path))?;
         io::copy(&mut io::stdin(), &mut file).map_err(Error::io("read", "-"))?;

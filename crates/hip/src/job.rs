@@ -43,6 +43,8 @@ pub struct Cc1 {
     pub flags: Vec<String>,
     pub action: Vec<String>,
     pub side: Side,
+    /// Whether the command compiles the source for several processors.
+    pub is_one_of_several: bool,
     pub source: String,
     pub language: FileType,
     /// Empty for none.

@@ -5,8 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use spirefly_jobs::cache::{Disk, Store};
-use spirefly_jobs::{Slots, Trace};
-use tempfile::TempDir;
+use spirefly_jobs::{Scratch, Slots, Trace};
 
 use crate::error::{Error, Result};
 use crate::files::{self, variable};
@@ -47,7 +46,7 @@ pub struct Session {
     disabled: Vec<SpeedUp>,
     rocm: OnceLock<Rocm>,
     llvm: OnceLock<Llvm>,
-    _scratch: Option<TempDir>,
+    scratch: Scratch,
 }
 
 fn cache_folder() -> Option<PathBuf> {
@@ -98,11 +97,10 @@ impl Session {
         cache_capacity()?;
         let store = open_cache().ok();
         let lock_folder = store.as_ref().map(|store| store.folder().to_owned());
-        let scratch = runs_jobs.then(|| tempfile::Builder::new().prefix("spirefly-").tempdir());
-        let scratch = scratch.transpose().map_err(Error::io("write to", std::env::temp_dir()))?;
-        let temporaries = match &scratch {
-            Some(scratch) => Temporaries::new(files::text(scratch.path()), 0),
-            None => Temporaries::new(files::text(std::env::temp_dir()), fastrand::usize(..1 << 23)),
+        let scratch = Scratch::new("spirefly-").map_err(Error::io("write to", std::env::temp_dir()))?;
+        let temporaries = match runs_jobs {
+            true => Temporaries::new(files::text(scratch.folder()), 0),
+            false => Temporaries::new(files::text(std::env::temp_dir()), fastrand::usize(..1 << 23)),
         };
         let store = if cache_is_on()? { store } else { None };
         Ok(Session {
@@ -118,7 +116,7 @@ impl Session {
             disabled,
             rocm: OnceLock::new(),
             llvm: OnceLock::new(),
-            _scratch: scratch,
+            scratch,
         })
     }
 
@@ -129,9 +127,19 @@ impl Session {
     /// Writes an output in one step, or a temporary file that nobody else can see the quick way.
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<()> {
         match self.temporaries.owns(path) {
-            true => std::fs::write(path, bytes).map_err(Error::io("write", path)),
+            true => self.scratch.write(path.as_ref(), bytes).map_err(Error::io("write", path)),
             false => files::write(path, bytes),
         }
+    }
+
+    /// Reads a file that may be a temporary one.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        self.scratch.read(path.as_ref()).map_err(Error::io("read", path))
+    }
+
+    /// Comes before anything that reaches temporary files but through `read` and `write`.
+    pub fn put_temporaries_on_disk(&self) -> Result<()> {
+        self.scratch.put_on_disk().map_err(Error::io("write to", std::env::temp_dir()))
     }
 
     pub fn rocm(&self) -> Result<&Rocm> {

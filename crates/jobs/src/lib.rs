@@ -7,12 +7,14 @@ mod graph;
 mod interrupt;
 pub mod os;
 mod process;
+mod scratch;
 mod slots;
 mod trace;
 
 pub use files::{staged_file, write_atomically};
 pub use graph::run_graph;
-pub use interrupt::{exit_if_interrupted, is_interrupted, watch_for_interrupts};
+pub use interrupt::{SignalsHeld, is_interrupted};
 pub use process::run_process;
+pub use scratch::Scratch;
 pub use slots::Slots;
 pub use trace::Trace;

@@ -3,6 +3,7 @@
 //! Under make or ninja that is a jobserver token. Otherwise it is a lock on one of a few files that all of the user's
 //! processes share, so that a parallel build does not multiply its `-j` by the jobs inside each compile.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
@@ -47,7 +48,7 @@ impl State {
     }
 }
 
-pub struct Slot<'a> {
+struct Slot<'a> {
     slots: &'a Slots,
     lock: Option<File>,
 }
@@ -74,8 +75,19 @@ impl Slots {
         self.limit
     }
 
+    /// Does `work` with a slot. A thread that has one keeps it, so that a job of several processes waits only once.
+    /// `work` must not wait for another thread that needs a slot.
+    pub fn hold<T>(&self, work: impl FnOnce() -> T) -> io::Result<T> {
+        thread_local!(static IS_HOLDER: Cell<bool> = const { Cell::new(false) });
+        let slot = if IS_HOLDER.get() { None } else { Some(self.acquire()?) };
+        IS_HOLDER.set(true);
+        let result = work();
+        IS_HOLDER.set(slot.is_none());
+        Ok(result)
+    }
+
     /// Waits for a slot. Threads get theirs in the order in which they asked.
-    pub fn acquire(&self) -> io::Result<Slot<'_>> {
+    fn acquire(&self) -> io::Result<Slot<'_>> {
         let mut state = self.state.lock().unwrap();
         let ticket = state.next_ticket;
         state.next_ticket += 1;

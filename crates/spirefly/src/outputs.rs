@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use spirefly_jobs::os::SignalsHeld;
+use spirefly_jobs::SignalsHeld;
 use spirefly_shader::Disk;
 use spirefly_shader::command::{Destination, Products};
 

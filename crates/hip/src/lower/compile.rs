@@ -77,6 +77,7 @@ impl Lowerer<'_> {
             flags: args[1..args.len() - 3].to_vec(),
             action: owned(actions(output.file_type).0),
             side: output.side,
+            is_one_of_several: self.request.sides != Sides::Host && self.request.targets.len() > 1,
             source: input.path.clone(),
             language: input.file_type,
             output: output.path.clone(),
@@ -125,7 +126,7 @@ impl Lowerer<'_> {
 
     /// Takes out of clang's command what the plan decides.
     fn keep_only_flags(&self, cc1: &mut Cc1) {
-        cc1.remove(&["-o", "-fcuda-include-gpubinary", "-fembed-offload-object=", "-dumpdir"]);
+        cc1.remove(probe::PLANNED);
         let is_action = |flag: &&mut String| matches!(flag.as_str(), "-emit-obj" | "-emit-llvm-bc" | "-E");
         if let Some(action) = cc1.flags.iter_mut().find(is_action) {
             *action = Cc1::ACTION.to_owned();
@@ -145,7 +146,7 @@ impl Lowerer<'_> {
 
     fn answer(&mut self, origin: usize) -> Result<&probe::Answer> {
         if !self.answers.contains_key(&origin) {
-            let answer = probe::ask_once(self.session, &self.question(origin)?)?;
+            let answer = self.question(origin)?.ask(self.session)?;
             self.warnings += &answer.warnings;
             self.answers.insert(origin, answer);
         }
@@ -153,7 +154,7 @@ impl Lowerer<'_> {
     }
 
     /// The command line that makes clang print a `-cc1` command for each pass over one source, without ROCm's part.
-    fn question(&self, origin: usize) -> Result<Vec<String>> {
+    fn question(&self, origin: usize) -> Result<probe::Question<'_>> {
         let (request, options) = (self.request, self.options);
         let mut args = Vec::new();
         for arg in options.args.iter().filter(|arg| matches!(arg.route, Route::Compile | Route::Cosmetic | Route::Both))
@@ -182,17 +183,13 @@ impl Lowerer<'_> {
         });
         args.extend(self.session.rocm().ok().map(|rocm| format!("--hip-version={}", rocm.version_text())));
         args.extend(self.older_code_object_version().map(|version| format!("-mcode-object-version={version}")));
-        args.push(
-            cuid::cuid(options, self.source(origin))?.map_or("-fuse-cuid=none".to_owned(), |id| format!("-cuid={id}")),
-        );
+
         args.push(if request.stop == Phase::Preprocess { "-E" } else { "-c" }.to_owned());
         // Files such as split debug info are named after the output.
-        if let Some(output) =
-            request.output.as_ref().filter(|_| request.stop == Phase::Assemble && request.sides != Sides::Device)
-        {
-            args.extend(words!["-o", output]);
-        }
-        Ok([args, words!["-x", "hip", "--", self.source(origin)]].concat())
+        let output =
+            request.output.as_deref().filter(|_| request.stop == Phase::Assemble && request.sides != Sides::Device);
+        let source = self.source(origin);
+        Ok(probe::Question { flags: args, cuid: cuid::cuid(options, source)?, output, source })
     }
 
     /// Clang writes to a pipe of ours, so it cannot tell that a person is reading.

@@ -45,6 +45,67 @@ pub struct Answer {
     configuration_files: Vec<String>,
 }
 
+/// What to ask about one HIP source.
+pub struct Question<'a> {
+    pub flags: Vec<String>,
+    pub cuid: Option<String>,
+    pub output: Option<&'a str>,
+    pub source: &'a str,
+}
+
+/// Stands for any file. Whatever clang names after it, or after the output or the CUID, has `MARK` in it.
+const ANY_SOURCE: &str = "/dev/null";
+const MARK: &str = "null";
+
+/// Flags whose values the plan replaces.
+pub const PLANNED: &[&str] = &["-o", "-fcuda-include-gpubinary", "-fembed-offload-object=", "-dumpdir"];
+
+impl Question<'_> {
+    /// The files of a build mostly have the same flags, and then share one answer.
+    pub fn ask(&self, session: &Session) -> Result<Answer> {
+        let (cuid, output) = (self.cuid.as_ref().map(|_| MARK), self.output.map(|_| MARK));
+        let general = self.args(cuid, output, ANY_SOURCE);
+        let answer = can_remember(session, &general).then(|| ask_once(session, &general).ok()).flatten();
+        let particular = || ask_once(session, &self.args(self.cuid.as_deref(), self.output, self.source));
+        answer.and_then(|answer| self.fill_in(answer)).map_or_else(particular, Ok)
+    }
+
+    fn args(&self, cuid: Option<&str>, output: Option<&str>, source: &str) -> Vec<String> {
+        let cuid = cuid.map_or("-fuse-cuid=none".to_owned(), |id| format!("-cuid={id}"));
+        let output = output.map_or(Vec::new(), |output| words!["-o", output]);
+        [self.flags.clone(), vec![cuid], output, words!["-x", "hip", "--", source]].concat()
+    }
+
+    /// `None` if the flags make more of the answer depend on the file, as `-gsplit-dwarf` does.
+    fn fill_in(&self, mut answer: Answer) -> Option<Answer> {
+        for command in answer.commands.iter_mut().filter(|command| compiles_hip(command)) {
+            // The last word is the input.
+            for index in 1..command.len() - 1 {
+                let (before, word) = (command[index - 1].as_str(), &command[index]);
+                let is_planned =
+                    |flag: &&str| if flag.ends_with('=') { word.starts_with(flag) } else { before == *flag };
+                if before == "-main-file-name" {
+                    command[index] = files::name(self.source).to_owned();
+                } else if word.strip_prefix("-cuid=") == Some(MARK) {
+                    command[index] = format!("-cuid={}", self.cuid.as_ref()?);
+                } else if word.contains(MARK) && !PLANNED.iter().any(is_planned) {
+                    return None;
+                }
+            }
+        }
+        (!answer.warnings.contains(MARK)).then_some(answer)
+    }
+}
+
+fn compiles_hip(command: &[String]) -> bool {
+    command.windows(2).any(|pair| pair[0] == "-x" && matches!(pair[1].as_str(), "hip" | "hip-cpp-output"))
+}
+
+fn can_remember(session: &Session, args: &[String]) -> bool {
+    let looks_elsewhere = |arg: &String| arg.ends_with("=native") || arg.starts_with("-fprofile") || arg == "-MJ";
+    session.store.is_some() && !args.iter().any(looks_elsewhere)
+}
+
 pub fn ask(session: &Session, args: &[String]) -> Result<Answer> {
     let clang = &session.llvm()?.clang;
     let mut command = Command::new(clang);
@@ -75,8 +136,7 @@ pub fn ask(session: &Session, args: &[String]) -> Result<Answer> {
 
 /// As `ask`, but remembers the answer for as long as what clang looked at stays the same.
 pub fn ask_once(session: &Session, args: &[String]) -> Result<Answer> {
-    let looks_elsewhere = |arg: &String| arg.ends_with("=native") || arg.starts_with("-fprofile") || arg == "-MJ";
-    let Some(store) = session.store.as_ref().filter(|_| !args.iter().any(looks_elsewhere)) else {
+    let Some(store) = session.store.as_ref().filter(|_| can_remember(session, args)) else {
         return ask(session, args);
     };
     let llvm = session.llvm()?;
@@ -130,7 +190,7 @@ impl Answer {
                 let stated = |feature: Feature, sign| has("-target-feature", &format!("{sign}{}", feature.name()));
                 target.settings().all(|(feature, on)| stated(feature, if on { '+' } else { '-' }))
             };
-            (has("-x", "hip") || has("-x", "hip-cpp-output"))
+            compiles_hip(command)
                 && device.map_or(!is_device, |target| {
                     let processor = target.processor;
                     is_device

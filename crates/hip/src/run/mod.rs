@@ -104,13 +104,14 @@ fn run_job(session: &Session, job: &Job, before_slow: &dyn Fn(), report: &mut Re
 pub fn spawn(session: &Session, invocation: &Invocation, report: &mut Report) -> Result<()> {
     let Invocation { program, args } = invocation;
     let name = files::name(program);
-    let _slot = session.slots.acquire().map_err(Error::io("run", program))?;
+    session.put_temporaries_on_disk()?;
     let tunables = files::variable(TUNABLES).unwrap_or(HUGE_PAGES.to_owned());
     let run = |args: &[String]| {
         let mut command = Command::new(program);
         spirefly_jobs::run_process(command.args(args).env(TUNABLES, &tunables).env_remove(CREDENTIALS_VARIABLE))
     };
-    let mut output = session.trace.span(name, || run(args));
+    let run = |args: &[String]| session.slots.hold(|| session.trace.span(name, || run(args)))?;
+    let mut output = run(args);
     if output.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::ArgumentListTooLong) {
         output = run(&in_response_file(session, args)?);
     }
@@ -133,6 +134,7 @@ fn in_response_file(session: &Session, args: &[String]) -> Result<Vec<String>> {
 }
 
 fn run_staged(session: &Session, invocation: &Invocation, output: &str, report: &mut Report) -> Result<()> {
+    session.put_temporaries_on_disk()?;
     let stage = spirefly_jobs::staged_file(output.as_ref()).map_err(Error::io("write", output))?;
     let at = invocation.args.iter().position(|arg| arg == output);
     // A linker's own map or depfile names the output.

@@ -27,7 +27,7 @@ pub fn compile(
         let depfile = Some(Depfile { path: path.clone(), system_headers: true });
         let scan = Cc1 { action: words!["-Eonly", "-w"], output: String::new(), depfile, embed: None, ..cc1.clone() };
         let scanned = session.trace.span("scanning", || run_plain(session, &scan, &mut Report::default()));
-        let scanned = scanned.and_then(|()| Ok((files::read(&path)?, depfile::read(&path)?)));
+        let scanned = scanned.and_then(|()| Ok((files::read(&path)?, depfile::read(session, &path)?)));
         let (scanned, headers) = scanned.map_err(|_| "it cannot be preprocessed")?;
 
         let action = Workers::stage(&flags::portable(cc1.clone()), &headers, &flags::named_files(cc1))?;

@@ -167,10 +167,10 @@ pub fn named_files(cc1: &Cc1) -> Vec<&str> {
 }
 
 /// Covers all that is known of a compile before it runs, but for which clang runs it and where its outputs go.
-pub fn job_digest(cc1: &Cc1, checkout: &Checkout) -> Result<Digest> {
+pub fn job_digest(session: &Session, cc1: &Cc1, checkout: &Checkout) -> Result<Digest> {
     let key = Key::new("compile").with_all(checkout.hide_in_flags(&portable(cc1.clone()).flags)).with_all(&cc1.action);
     let key = match &cc1.embed {
-        Some(embed) => key.with(embed.section()).with(files::read(&embed.path)?),
+        Some(embed) => key.with(embed.section()).with(session.read(&embed.path)?),
         None => key,
     };
     // The folder in the debug info may have been mapped to another, so the true one counts as well.

@@ -5,8 +5,7 @@ use std::time::SystemTime;
 use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Manifest, Store};
 
-use super::precompile::{self, Layer, Precompiler};
-use super::prefix::{Item, Origin, Prefix};
+use super::precompile::{self, Item, Layer, Origin, Precompiler, Prefix};
 use super::{flags, lookups, run_plain};
 use crate::error::Result;
 use crate::files::{self, words};
@@ -23,11 +22,17 @@ pub struct FrontEnd {
     pub manifest: std::result::Result<Manifest, String>,
 }
 
-impl FrontEnd {
-    /// Only the messages of a failure go to `report`, and they are always the plain compile's.
-    pub fn run(session: &Session, store: &Store, cc1: &Cc1, report: &mut Report) -> Result<FrontEnd> {
-        let depfile = session.temporaries.name("headers", "d");
-        let cc1 = &Cc1 { depfile: Some(Depfile { path: depfile.clone(), system_headers: true }), ..cc1.clone() };
+/// How a source starts, and how much of that is precompiled.
+pub struct Start<'a> {
+    session: &'a Session,
+    text: Vec<u8>,
+    precompiler: Option<Precompiler<'a>>,
+    layer: Option<Layer>,
+}
+
+impl<'a> Start<'a> {
+    /// This may make a precompiled header, or wait for another job that does.
+    pub fn of(session: &'a Session, store: &'a Store, cc1: &Cc1, is_edited: bool, report: &mut Report) -> Result<Self> {
         let text = files::read(&cc1.source)?;
         let prefix = match flags::against_precompiling(cc1) {
             _ if !session.allows(SpeedUp::Precompile) => Err("precompiling is off".to_owned()),
@@ -36,10 +41,17 @@ impl FrontEnd {
         };
         let prefix = prefix.inspect_err(|why| report.reasons.push(format!("no precompiled header, since {why}")));
         let precompiler = prefix.ok().map(|prefix| Precompiler::new(session, store, prefix)).transpose()?;
+        let layer = precompiler.as_ref().and_then(|precompiler| precompiler.layer(is_edited, &mut report.reasons));
+        Ok(Start { session, text, precompiler, layer })
+    }
 
-        let layer = precompiler.as_ref().and_then(|precompiler| precompiler.layer(&mut report.reasons));
-        if let (Some(precompiler), Some(layer)) = (&precompiler, &layer) {
-            match FrontEnd::run_on_layer(precompiler, layer, cc1, &depfile, &text) {
+    /// Only the messages of a failure go to `report`, and they are always the plain compile's.
+    pub fn run(&self, cc1: &Cc1, report: &mut Report) -> Result<FrontEnd> {
+        let Start { session, text, precompiler, layer } = self;
+        let depfile = session.temporaries.name("headers", "d");
+        let cc1 = &Cc1 { depfile: Some(Depfile { path: depfile.clone(), system_headers: true }), ..cc1.clone() };
+        if let (Some(precompiler), Some(layer)) = (precompiler, layer) {
+            match FrontEnd::run_on_layer(precompiler, layer, cc1, &depfile, text) {
                 Ok(front_end) => {
                     report.reasons.push(format!("used a precompiled header of {}", precompile::describe(layer.level)));
                     return Ok(front_end);
@@ -50,13 +62,15 @@ impl FrontEnd {
 
         let (began, mut printed) = (SystemTime::now(), Report::default());
         run_plain(session, cc1, &mut printed).inspect_err(|_| report.stderr += &printed.stderr)?;
-        let headers = depfile::read(&depfile)?;
+        let headers = depfile::read(session, &depfile)?;
         let read: Vec<&String> = headers.iter().collect();
-        precompiler.filter(|_| layer.is_none()).inspect(|precompiler| precompiler.note_parsed(None, &read));
+        precompiler.as_ref().filter(|_| layer.is_none()).inspect(|precompiler| precompiler.note_parsed(None, &read));
         let manifest = session.trace.span("observing", || lookups::observe(session, cc1, &read, began));
         Ok(FrontEnd { stderr: printed.stderr, manifest, headers })
     }
+}
 
+impl FrontEnd {
     /// `text` is the source as it was when its prefix was read.
     fn run_on_layer(
         precompiler: &Precompiler,
@@ -84,7 +98,7 @@ impl FrontEnd {
             as_if_plain(precompiler, layer, &cc1.source, &printed.stderr).ok_or("its messages would differ")?;
 
         let store = files::text(precompiler.store.folder());
-        let read = depfile::read(depfile).map_err(|_| "it left no depfile")?;
+        let read = depfile::read(session, depfile).map_err(|_| "it left no depfile")?;
         let inherited: Vec<String> = layer.headers.iter().map(|path| aliases.respell_path(path)).collect();
         let known: FxHashSet<&String> = layer.headers.iter().chain(&inherited).collect();
         let source = aliases.respell_path(&cc1.source);

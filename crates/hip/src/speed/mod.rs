@@ -7,23 +7,22 @@ mod front_end;
 mod lookups;
 mod overlap;
 mod precompile;
-mod prefix;
+
 mod pure;
 mod results;
 mod scan;
-mod vet;
 
 use std::sync::atomic::Ordering;
 
 use spirefly_jobs::cache::{Miss, Store};
 
 use self::checkout::Checkout;
-use self::front_end::FrontEnd;
+use self::front_end::{FrontEnd, Start};
 use self::lookups::SearchPath;
 pub use self::overlap::overlap_host_passes;
 pub use self::pure::run_pure;
 use self::results::{Record, Results};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::{self, words};
 use crate::job::Cc1;
 use crate::plan::FileType;
@@ -54,7 +53,8 @@ pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mu
     };
 
     let checkouts: Vec<Checkout> = Checkout::of(cc1).into_iter().chain([Checkout::default()]).collect();
-    let results = |checkout| Results::new(session, store, checkout, &cc1.clang, flags::job_digest(cc1, checkout)?);
+    let results =
+        |checkout| Results::new(session, store, checkout, &cc1.clang, flags::job_digest(session, cc1, checkout)?);
     let (mut found, mut searched) = (Err(Miss::Unknown), Vec::new());
     for checkout in checkouts.iter().filter(|_| session.allows(SpeedUp::Reuse)) {
         if found.is_err() {
@@ -76,6 +76,7 @@ pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mu
         Err(miss) => report.reasons.push(format!("ran, since {miss}")),
     }
     session.misses.fetch_add(1, Ordering::Relaxed);
+    session.put_temporaries_on_disk()?;
     session.disk.wait_until_settled(&cc1.source);
 
     let (output, front_end) =
@@ -99,7 +100,6 @@ pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mu
     Ok(())
 }
 
-/// Where it pays, the front end stops at bitcode, and the back end runs only on bitcode that it has not seen.
 fn compile_anew(
     session: &Session,
     store: &Store,
@@ -107,32 +107,42 @@ fn compile_anew(
     is_edited: bool,
     report: &mut Report,
 ) -> Result<(Vec<u8>, FrontEnd)> {
-    let output = session.temporaries.name("output", "o");
+    let start = Start::of(session, store, cc1, is_edited, report)?;
+    let cc1 = &Cc1 { output: session.temporaries.name("output", "o"), ..cc1.clone() };
     // A file that has been edited once is likely to be again, and most are never edited.
     let pays = || match cc1.side.is_device() {
         true => lookups::has_much_device_code(&cc1.source, &SearchPath::of(cc1)),
         false => is_edited,
     };
-    if session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays() {
-        let bitcode = session.temporaries.name("front-end", "bc");
-        let action = words!["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];
-        let front_end = FrontEnd::run(session, store, &Cc1 { action, output: bitcode.clone(), ..cc1.clone() }, report)?;
+    let splits = session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays();
+    let front_end = session.slots.hold(|| {
+        let front_end = if splits { run_in_two_pieces(session, &start, cc1, report)? } else { None };
+        front_end.map_or_else(|| start.run(cc1, report), Ok)
+    });
+    let front_end = front_end.map_err(Error::io("run", &cc1.clang))??;
+    Ok((files::read(&cc1.output)?, front_end))
+}
 
-        let (source, language) = (bitcode.clone(), FileType::Bitcode);
-        let mut back_end = Cc1 { source, language, output: output.clone(), depfile: None, embed: None, ..cc1.clone() };
-        back_end.remove(flags::DEVICE_LIBRARIES);
-        let mut printed = Report::default();
-        let result = match (&front_end.manifest, flags::portable(back_end).invocations().pop()) {
-            (Ok(_), Some(invocation)) => run_pure(session, &invocation, &[bitcode], &output, &|| (), &mut printed),
-            (_, invocation) => invocation.map_or(Ok(()), |invocation| run::spawn(session, &invocation, &mut printed)),
-        };
-        // Without the source, the back end's messages have no lines to point at.
-        if result.is_ok() && printed.stderr.is_empty() {
-            report.reasons.extend(printed.reasons.iter().map(|reason| format!("its back end {reason}")));
-            return Ok((files::read(&output)?, front_end));
-        }
+/// The front end stops at bitcode, and the back end runs only on bitcode that it has not seen.
+/// `None` if the compile must run in one piece after all.
+fn run_in_two_pieces(session: &Session, start: &Start, cc1: &Cc1, report: &mut Report) -> Result<Option<FrontEnd>> {
+    let bitcode = session.temporaries.name("front-end", "bc");
+    let action = words!["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];
+    let front_end = start.run(&Cc1 { action, output: bitcode.clone(), ..cc1.clone() }, report)?;
+
+    let (source, language) = (bitcode.clone(), FileType::Bitcode);
+    let mut back_end = Cc1 { source, language, depfile: None, embed: None, ..cc1.clone() };
+    back_end.remove(flags::DEVICE_LIBRARIES);
+    let (back_end, mut printed) = (flags::portable(back_end).invocation(), Report::default());
+    let result = match front_end.manifest {
+        Ok(_) => run_pure(session, &back_end, &[bitcode], &cc1.output, &|| (), &mut printed),
+        Err(_) => run::spawn(session, &back_end, &mut printed),
+    };
+    // Without the source, the back end's messages have no lines to point at.
+    if result.is_err() || !printed.stderr.is_empty() {
         report.reasons.push("ran again in one piece, since its back end had messages".to_owned());
+        return Ok(None);
     }
-    let front_end = FrontEnd::run(session, store, &Cc1 { output: output.clone(), ..cc1.clone() }, report)?;
-    Ok((files::read(&output)?, front_end))
+    report.reasons.extend(printed.reasons.iter().map(|reason| format!("its back end {reason}")));
+    Ok(Some(front_end))
 }

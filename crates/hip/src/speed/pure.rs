@@ -31,7 +31,7 @@ pub fn run_pure(
     };
     let (mut key, began) = (Key::new("pure"), SystemTime::now());
     for arg in invocation.args.iter().filter(|arg| *arg != output) {
-        key = if inputs.contains(arg) { key.with("input").with(files::read(arg)?) } else { key.with(arg) };
+        key = if inputs.contains(arg) { key.with("input").with(session.read(arg)?) } else { key.with(arg) };
     }
     for path in flags::files_for_llvm(&invocation.args) {
         key = key.with(files::read(path)?);
@@ -45,11 +45,14 @@ pub fn run_pure(
     }
     report.reasons.push("ran, since its input is new".to_owned());
     session.misses.fetch_add(1, Ordering::Relaxed);
+    session.put_temporaries_on_disk()?;
 
     let mut printed = Report::default();
     let result = elsewhere::link(session, invocation, inputs, output, &mut printed);
-    let is_unchanged =
-        |path: &String| std::fs::metadata(path).and_then(|it| it.modified()).is_ok_and(|time| time <= began);
+    let is_unchanged = |path: &String| {
+        session.temporaries.owns(path)
+            || std::fs::metadata(path).and_then(|it| it.modified()).is_ok_and(|time| time <= began)
+    };
     if result.is_ok() && printed.stdout.is_empty() && files::is_file(output) && inputs.iter().all(is_unchanged) {
         let record = Record { stderr: printed.stderr.clone(), headers: String::new() };
         results.keep(Manifest::default(), record, &files::read(output)?);

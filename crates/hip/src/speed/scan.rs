@@ -96,8 +96,18 @@ pub fn against_precompiling(text: &[u8]) -> Option<&'static str> {
     })
 }
 
-pub fn has_kernels(text: &[u8]) -> bool {
-    contains(text, "__global__")
+/// Whether a header may hold code for the device, other than `constexpr` functions, which are instantiated where used.
+pub fn has_device_code(text: &[u8]) -> bool {
+    let is_constexpr = |at: usize| {
+        let is_end = |byte: &u8| b"(;={}[#".contains(byte);
+        let start = text[..at].iter().rposition(|byte| is_end(byte) || b">\n".contains(byte)).unwrap_or(0);
+        let line_start = memchr::memrchr(b'\n', &text[..at]).unwrap_or(0);
+        let end = text[at..].iter().position(is_end).map_or(text.len(), |end| at + end);
+        contains(&text[start..end], "constexpr") && !contains(&text[line_start..at], "define")
+    };
+    ["__global__", "(global)", "(device", "host_device"].iter().any(|word| contains(text, word))
+        || has_device_variables(text)
+        || !memmem::find_iter(text, "__device__").all(is_constexpr)
 }
 
 /// Whether a header may define a variable on the device: a declaration that has no parenthesis before its end.
@@ -145,6 +155,18 @@ mod tests {
             "#define A __has_include(<a>)",
         ] {
             assert!(scan(text.as_bytes()).volatile.is_none(), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_constexpr_functions_are_not_device_code() {
+        assert!(!has_device_code(
+            b"template <class T = int>\n__host__ __device__ constexpr T f(); constexpr __device__ int g();"
+        ));
+        for text in
+            ["constexpr int n = 1; __device__ int f();", "#define HD __device__\nconstexpr int f();", "__global__"]
+        {
+            assert!(has_device_code(text.as_bytes()), "{text}");
         }
     }
 

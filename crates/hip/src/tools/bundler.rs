@@ -76,12 +76,14 @@ pub fn run(session: &Session, args: &[String], report: &mut Report) -> Result<()
     if (1..parts.len()).any(|index| bundler.targets[..index].contains(&bundler.targets[index])) {
         return Err(Error::Usage("duplicate targets are not allowed"));
     }
+    if !lists && !unbundles {
+        return bundler.bundle(session);
+    }
+    session.put_temporaries_on_disk()?;
     if lists {
         let entries = bundler.entries(&files::read(whole[0])?).map_err(Error::container(whole[0]))?;
         report.stdout.extend(entries.iter().flat_map(|entry| entry.id.bytes().chain([b'\n'])));
         Ok(())
-    } else if !unbundles {
-        bundler.bundle(session)
     } else if format == Format::Archive {
         bundler.unbundle_archive()
     } else {
@@ -112,7 +114,7 @@ pub fn matching<'a>(entries: &'a [Entry], wanted: &EntryId, hip_is_openmp: bool)
 impl Bundler<'_> {
     fn bundle(&self, session: &Session) -> Result<()> {
         conflict(&self.targets)?;
-        let entry = |(id, path): (&EntryId, &&str)| Ok(Entry { id: id.to_string(), data: files::read(path)? });
+        let entry = |(id, path): (&EntryId, &&str)| Ok(Entry { id: id.to_string(), data: session.read(path)? });
         let entries = self.targets.iter().zip(&self.inputs).map(entry).collect::<Result<Vec<_>>>()?;
         let host = self.targets.iter().position(EntryId::is_host);
         let output = self.outputs[0];
@@ -120,10 +122,8 @@ impl Bundler<'_> {
             (Format::Archive, _) => return Err(Error::Usage("archives can only be unbundled")),
             (Format::Object, Some(host)) if fat_object::is_object(&entries[host].data) => {
                 // The linker must still be able to read it, so it is never compressed.
-                return files::write(
-                    output,
-                    &fat_object::write(&entries, host).map_err(Error::container(self.inputs[host]))?,
-                );
+                return session
+                    .write(output, &fat_object::write(&entries, host).map_err(Error::container(self.inputs[host]))?);
             }
             (Format::Text(comment), _) => bundle::write_text(&entries, comment),
             _ => bundle::write_binary(&entries, self.arguments.number::<u16>("bundle-align")?.map_or(1, usize::from)),

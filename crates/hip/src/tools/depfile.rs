@@ -4,23 +4,23 @@ use rustc_hash::FxHashSet;
 
 use super::arguments::Arguments;
 use crate::error::Result;
-use crate::files;
+use crate::session::Session;
 
 pub const USAGE: &str = "-o FILE --target=TARGET... [--phony] DEPFILE...";
 
 /// Writes one rule with the prerequisites of all the inputs.
-pub fn run(args: &[String]) -> Result<()> {
+pub fn run(session: &Session, args: &[String]) -> Result<()> {
     let arguments = Arguments::parse(args, &["phony"], &["o", "target"])?;
     let (mut paths, mut seen) = (Vec::new(), FxHashSet::default());
     // The host's comes last, and is the one whose order people know.
     for input in arguments.rest.iter().rev() {
-        paths.extend(read(input)?.into_iter().filter(|path| seen.insert(path.clone())));
+        paths.extend(read(session, input)?.into_iter().filter(|path| seen.insert(path.clone())));
     }
     let mut text = rule(&arguments.all("target").collect::<Vec<_>>().join(" "), &paths);
     if arguments.is_on("phony") {
         text.extend(paths.iter().skip(1).map(|header| format!("{}:\n", quote(header))));
     }
-    files::write(arguments.required("o")?, text.as_bytes())
+    session.write(arguments.required("o")?, text.as_bytes())
 }
 
 pub fn rule(target: &str, paths: &[String]) -> String {
@@ -46,8 +46,8 @@ pub fn quote(path: &str) -> String {
 }
 
 /// The prerequisites of a depfile's first rule.
-pub fn read(path: &str) -> Result<Vec<String>> {
-    Ok(parse(&String::from_utf8_lossy(&files::read(path)?)))
+pub fn read(session: &Session, path: &str) -> Result<Vec<String>> {
+    Ok(parse(&String::from_utf8_lossy(&session.read(path)?)))
 }
 
 fn parse(text: &str) -> Vec<String> {

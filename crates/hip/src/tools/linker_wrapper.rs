@@ -25,6 +25,7 @@ const WITH_VALUE: &[&str] =
 
 pub fn run(session: &Session, args: &[String], report: &mut Report) -> Result<()> {
     let arguments = Arguments::parse(args, &["emit-fatbin-only", "compress"], WITH_VALUE)?;
+    session.put_temporaries_on_disk()?;
     let mut linker_args = arguments.rest.clone();
     let after_flag = linker_args.iter().skip_while(|arg| *arg != "-o").nth(1).map(String::as_str);
     let output = after_flag.or(linker_args.iter().find_map(|arg| arg.strip_prefix("-out:")));

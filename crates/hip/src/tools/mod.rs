@@ -57,11 +57,11 @@ impl Tool {
     pub(crate) fn run(self, session: &Session, args: &[String], report: &mut Report) -> Result<()> {
         match self {
             Tool::Bundler => bundler::run(session, args, report),
-            Tool::Packager => packager::run(args),
+            Tool::Packager => packager::run(session, args),
             Tool::LinkerWrapper => linker_wrapper::run(session, args, report),
-            Tool::MergeDepfiles => depfile::run(args),
-            Tool::Registration => registration::run(args),
-            Tool::Splice => splice::run(args),
+            Tool::MergeDepfiles => depfile::run(session, args),
+            Tool::Registration => registration::run(session, args),
+            Tool::Splice => splice::run(session, args),
         }
     }
 }

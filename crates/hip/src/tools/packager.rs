@@ -5,16 +5,17 @@ use spirefly_offload::binary::{self, Image};
 use super::arguments::Arguments;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::session::Session;
 
 pub const USAGE: &str = "-o FILE --image=file=FILE,triple=TRIPLE,arch=TARGET,kind=hip...";
 
-pub fn run(args: &[String]) -> Result<()> {
+pub fn run(session: &Session, args: &[String]) -> Result<()> {
     let arguments = Arguments::parse(args, &[], &["o", "image"])?.complete()?;
-    let images = arguments.all("image").map(image).collect::<Result<Vec<_>>>()?;
-    files::write(arguments.required("o")?, &binary::write(&images))
+    let images = arguments.all("image").map(|description| image(session, description)).collect::<Result<Vec<_>>>()?;
+    session.write(arguments.required("o")?, &binary::write(&images))
 }
 
-fn image(description: &str) -> Result<Image> {
+fn image(session: &Session, description: &str) -> Result<Image> {
     let mut strings: Vec<(String, String)> = Vec::new();
     for part in description.split(',') {
         let is_key = |key: &str| key.chars().all(|c| c.is_ascii_lowercase());
@@ -30,5 +31,5 @@ fn image(description: &str) -> Result<Image> {
         return Err(Error::invalid("--image", description));
     };
     let kind = Image::kind_for_extension(files::extension(&file));
-    Ok(Image { kind, producer: binary::HIP, strings, data: files::read(&file)? })
+    Ok(Image { kind, producer: binary::HIP, strings, data: session.read(&file)? })
 }

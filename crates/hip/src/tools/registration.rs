@@ -10,18 +10,19 @@ use spirefly_offload::{archive, fat_object};
 
 use super::arguments::Arguments;
 use crate::error::{Error, Result};
-use crate::files;
+use crate::session::Session;
 
 pub const USAGE: &str = "-o FILE --host-triple=TRIPLE --fat-binary=FILE [--relocatable] HOST-FILE...";
 
 const ENTRIES_SECTION: &str = "llvm_offload_entries";
 const REGISTER_ENTRIES: &str = include_str!("registration.c");
 
-pub fn run(args: &[String]) -> Result<()> {
+pub fn run(session: &Session, args: &[String]) -> Result<()> {
     let arguments = Arguments::parse(args, &["relocatable"], &["o", "host-triple", "fat-binary"])?;
+    session.put_temporaries_on_disk()?;
     let (mut used, mut defined, mut has_entries) = (BTreeSet::new(), BTreeSet::new(), false);
     for path in &arguments.rest {
-        let bytes = files::read(path)?;
+        let bytes = session.read(path)?;
         for member in archive::members(path.as_ref(), &bytes).map_err(Error::container(path))? {
             let host = fat_object::without_device_code(&member.data).map_err(Error::container(path))?;
             has_entries |= fat_object::section(&host, ENTRIES_SECTION).is_some();
@@ -57,7 +58,7 @@ pub fn run(args: &[String]) -> Result<()> {
         quoted(arguments.required("fat-binary")?),
     );
     let source = format!("__asm__({});\n{}", quoted(&assembly), if has_entries { REGISTER_ENTRIES } else { "" });
-    files::write(arguments.required("o")?, source.as_bytes())
+    session.write(arguments.required("o")?, source.as_bytes())
 }
 
 /// A string literal that C and the assembler read alike.

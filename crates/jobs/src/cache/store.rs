@@ -38,7 +38,7 @@ impl Store {
     pub fn open(folder: &Path, capacity: u64) -> io::Result<Store> {
         let folder = std::path::absolute(folder)?.join("store");
         let metadata = fs::metadata(&folder).or_else(|_| {
-            os::create_private_folder(&folder)?;
+            os::private_folder_builder().recursive(true).create(&folder)?;
             fs::metadata(&folder)
         })?;
         if !os::is_private(&metadata) {
@@ -95,6 +95,17 @@ impl Store {
         Some(LargeFile { digest, written: fs::metadata(self.path(digest)).ok()?.modified().ok()? })
     }
 
+    /// As `put_large_file`, for a file that is not needed where it is. On one file system, that saves the copy.
+    pub fn take_large_file(&self, path: &Path) -> Option<LargeFile> {
+        let digest = blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize();
+        let (metadata, place) = (fs::metadata(path).ok()?, self.path(digest));
+        let moved = || self.make_room(&place, metadata.len()).and_then(|()| fs::rename(path, &place).ok());
+        if place.exists() || moved().is_none() {
+            return self.put_large_file(&fs::read(path).ok()?);
+        }
+        Some(LargeFile { digest, written: metadata.modified().ok()? })
+    }
+
     /// Whether the file is there and whole. It is read only if something has written to it since.
     pub fn has_file(&self, file: LargeFile) -> bool {
         self.open_and_mark_used(file.digest).is_some_and(|opened| {
@@ -146,16 +157,20 @@ impl Store {
 
     fn write(&self, digest: Digest, bytes: &[u8]) -> Option<()> {
         let path = self.path(digest);
-        // Counted first, so that what a killed writer leaves behind is evicted in its turn.
+        self.make_room(&path, bytes.len() as u64)?;
+        write_atomically(path, bytes).ok()
+    }
+
+    /// A file is counted first, so that what a killed writer leaves behind is evicted in its turn.
+    fn make_room(&self, path: &Path, size: u64) -> Option<()> {
         self.update_statistics(|statistics| {
-            statistics.bytes += bytes.len() as u64;
+            statistics.bytes += size;
             if statistics.bytes > self.capacity {
-                statistics.bytes = self.evict() + bytes.len() as u64;
+                statistics.bytes = self.evict() + size;
             }
         })
         .filter(|statistics| statistics.bytes <= self.capacity)?;
-        fs::create_dir_all(path.parent()?).ok()?;
-        write_atomically(path, bytes).ok()
+        fs::create_dir_all(path.parent()?).ok()
     }
 
     /// Removes the files used longest ago until a quarter of the room is free, and gives the size of the rest.

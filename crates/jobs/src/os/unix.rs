@@ -33,8 +33,10 @@ pub fn change_time(metadata: &Metadata) -> Duration {
     Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
 }
 
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
+pub fn private_folder_builder() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.mode(0o700);
+    builder
 }
 
 /// Whether only this user can write there.
@@ -59,13 +61,6 @@ pub fn total_memory() -> u64 {
 #[cfg(not(target_os = "linux"))]
 pub fn total_memory() -> u64 {
     u64::MAX
-}
-
-/// From now on each stop signal goes to `handle`, on another thread, and does not end the process.
-pub fn on_stop_signals(handle: fn(c_int)) -> io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new(STOP_SIGNALS)?;
-    std::thread::spawn(move || signals.forever().for_each(handle));
-    Ok(())
 }
 
 pub fn terminate(child: u32) {

@@ -27,8 +27,8 @@ pub fn change_time(metadata: &Metadata) -> Duration {
 }
 
 /// A folder in the user's profile inherits rights that shut others out.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path)
+pub fn private_folder_builder() -> fs::DirBuilder {
+    fs::DirBuilder::new()
 }
 
 pub fn is_private(_: &Metadata) -> bool {
@@ -43,11 +43,7 @@ pub fn total_memory() -> u64 {
     u64::MAX
 }
 
-/// The console sends Ctrl-C to the children too, and each process ends by itself.
-pub fn on_stop_signals(_: fn(c_int)) -> io::Result<()> {
-    Ok(())
-}
-
+/// The console sends Ctrl-C to the children too.
 pub fn terminate(_: u32) {}
 
 pub fn end_with_parent(_: &mut Command) {}

@@ -80,12 +80,13 @@ fn in_parallel(jobs: &[Job], slots: &Slots, work: impl Fn(&Job) -> Finished + Sy
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} shaders").expect("the template is valid");
     let progress = ProgressBar::new(jobs.len() as u64).with_style(style);
     let drain = || {
-        let _slot = slots.acquire();
         while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
             results[index].get_or_init(|| work(&jobs[index]));
             progress.inc(1);
         }
     };
+    // Only an interrupt ends the wait for a slot, and that ends the process too.
+    let drain = || drop(slots.hold(drain));
     thread::scope(|scope| {
         for _ in 0..slots.limit().min(jobs.len()) {
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).expect("cannot start a thread");

@@ -78,12 +78,21 @@ fn listing(found: &[DeviceCode]) -> Result<String, std::fmt::Error> {
                 writeln!(
                     text,
                     "  {:7}  {:7}  {:4}  {}",
-                    kernel.scratch_bytes, kernel.shared_bytes, kernel.wave_size, kernel.name
+                    kernel.scratch_bytes,
+                    kernel.shared_bytes,
+                    kernel.wave_size,
+                    demangled(&kernel.name)
                 )?;
             }
         }
     }
     Ok(text)
+}
+
+/// As the source names it. The name of an `extern "C"` kernel could pass for a mangled type.
+fn demangled(name: &str) -> String {
+    let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
+    symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.to_owned())
 }
 
 /// The runtime picks from each bundle by itself: the device's own code, then its family's, then SPIR-V.

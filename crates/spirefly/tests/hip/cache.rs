@@ -74,6 +74,29 @@ fn an_edit_to_host_code_stops_at_the_devices_bitcode() {
 }
 
 #[test]
+fn clang_is_asked_for_its_flags_once_unless_they_name_the_file() {
+    let project = Project::new(&[("a.hip", KERNEL), ("b.hip", KERNEL)]);
+    for (flags, questions) in [("-g", 0), ("-g -gsplit-dwarf", 1)] {
+        let build = format!("$SF $BARE -c {flags}");
+        project.ok(&format!("{build} a.hip -o a.o; {build} b.hip -o b.o --trace trace.json; mv b.o fast.o"));
+        assert_eq!(project.text("trace.json").matches("clang -###").count(), questions, "{flags}");
+        let plans = ["on", "off"].map(|cache| project.ok(&format!("SPIREFLY_CACHE={cache} {build} b.hip -o b.o -###")));
+        let [one, other] = plans.each_ref().map(|plan| plan.split(' ').filter(|word| !word.contains("/tmp/b")));
+        assert!(one.eq(other), "{plans:#?}");
+    }
+}
+
+#[test]
+fn hits_need_no_temporary_folder() {
+    let project = Project::new(&[("a.hip", KERNEL)]);
+    project.ok(&format!("{BUILD} -MD -o first.o; TMPDIR=nowhere {BUILD} -MD -o a.o; cmp a.o first.o"));
+    assert_has(
+        &project.error(&format!("echo >> a.hip; TMPDIR=nowhere {BUILD} -o a.o")),
+        &["cannot write to 'nowhere'"],
+    );
+}
+
+#[test]
 fn the_time_is_never_stale() {
     let project = Project::new(&[("a.hip", "__device__ char day[] = __DATE__;")]);
     project.ok(&format!("SOURCE_DATE_EPOCH=0 {BUILD}; SOURCE_DATE_EPOCH=0 {BUILD}"));

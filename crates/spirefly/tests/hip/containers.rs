@@ -71,7 +71,8 @@ fn a_library_holds_several_compressed_bundles() {
     let project = Project::new(&[("a.hip", KERNEL), ("b.hip", &KERNEL.replace("twice", "again"))]);
     project.ok("$SF $BARE -shared -fPIC a.hip b.hip --offload-compress --offload-arch=gfx90a,gfx11-generic -o lib.so");
     assert_eq!(project.kernels("lib.so").len(), 4);
-    assert_eq!(project.ok("$SF inspect lib.so").matches("compressed to").count(), 2);
+    let listing = project.ok("$SF inspect lib.so");
+    assert_eq!(["compressed to", "  again(int*)\n"].map(|part| listing.matches(part).count()), [2, 2]);
     assert_eq!(project.ok("$SF inspect lib.so --runs-on gfx1151").matches("its code for gfx11-generic").count(), 2);
 }
 

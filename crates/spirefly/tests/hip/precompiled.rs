@@ -116,3 +116,35 @@ fn files_share_the_header_that_their_own_headers_start_with() {
     }
     assert_lacks(&build("c"), &["used a precompiled header of 1"]);
 }
+
+#[test]
+fn templates_that_a_header_uses_keep_their_order() {
+    let header = "template <class T> __host__ __device__ __attribute__((noinline)) T one(T x) { return x + 1; }
+                  template <class T> __host__ __device__ __attribute__((noinline)) T two(T x) { return x + 2; }
+                  inline __host__ __device__ int both(int x) { return two(one(x)); }";
+    let body = "__global__ void k(int* p) { p[0] = two(p[0]); p[1] = one(p[1]); }
+                int host(int x) { x = two(x); return one(x); }";
+    assert_has(&second_build(header, body, "-O2"), &USED);
+}
+
+#[test]
+fn processors_share_the_wrapper_and_keep_their_own_macros() {
+    // glibc's headers define `_XOPEN_SOURCE` anew.
+    let source = "#ifdef __gfx90a__\n#warning wide\n#endif
+                  __attribute__((device)) char name[] = __amdgcn_target_id__;
+                  __attribute__((device)) int values[] = {__AMDGCN_WAVEFRONT_SIZE, _XOPEN_SOURCE, __AMDGCN_CUMODE__};";
+    let project = Project::new(&[("a.hip", source)]);
+    let build = "$SF -O2 a.hip --offload-device-only --offload-arch=gfx90a:xnack+,gfx1030 -D_XOPEN_SOURCE=600";
+    let fast = project.ok(&format!("{build} --explain -o fast"));
+    let plain = project.ok(&format!("SPIREFLY_CACHE=off {build} -o plain; cmp fast plain"));
+    assert!(fast.starts_with(&plain) && plain.contains("wide"), "{fast}\n{plain}");
+    assert_eq!(fast.matches("the runtime wrapper on another processor's").count(), 1, "{fast}");
+    assert_eq!(fast.matches("used a precompiled header of the runtime wrapper").count(), 2, "{fast}");
+
+    project
+        .write("own/new", "#ifdef __gfx1030__\n#define SEEN 1\n#else\n#define SEEN 2\n#endif\n#include_next <new>\n");
+    project.write("a.hip", "__attribute__((device)) int seen = SEEN;");
+    let fast = project
+        .ok(&format!("{build} -Iown --explain -o fast; SPIREFLY_CACHE=off {build} -Iown -o plain; cmp fast plain"));
+    assert_lacks(&fast, &["another processor's"]);
+}

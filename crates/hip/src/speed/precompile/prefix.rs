@@ -1,10 +1,10 @@
 //! The includes that a file starts with, in a form that other files, in other folders, can share.
 
-use super::lookups::FOLDER_FLAGS;
-use super::scan;
 use crate::files;
 use crate::install::headers::RUNTIME_WRAPPER;
 use crate::job::Cc1;
+use crate::speed::lookups::FOLDER_FLAGS;
+use crate::speed::{flags, scan};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Item {
@@ -94,7 +94,7 @@ impl Prefix {
     /// `text` is the source's.
     pub fn of(cc1: &Cc1, text: &[u8]) -> Result<Prefix, &'static str> {
         let mut shared = Cc1 { embed: None, depfile: None, ..cc1.clone() };
-        for names in [PER_FILE, super::flags::WORKING_FOLDER, super::flags::DEVICE_LIBRARIES, &["-include"]] {
+        for names in [PER_FILE, flags::WORKING_FOLDER, flags::DEVICE_LIBRARIES, &["-include"]] {
             shared.remove(names);
         }
         let mut forced = cc1.values("-include").peekable();

@@ -2,30 +2,30 @@
 //!
 //! Clang does not keep the order of the definitions that it must emit, nor which device variables the host uses.
 //! Most headers have neither, and a look at the IR of the header alone shows that. For the rest, that IR is compared
-//! with a plain compile's.
+//! with that of a compile on the layer below.
 
-use super::precompile::{Layer, Precompiler};
-use super::{run_plain, scan};
+use super::{Layer, Precompiler};
 use crate::files::{self, words};
 use crate::run::Report;
+use crate::speed::{run_plain, scan};
 
 /// What clang's and HIP's own headers define on the device, in their order.
 const USUAL_DEFINITIONS: [&str; 4] = ["__cxa_pure_virtual", "__cxa_deleted_virtual", "__assert_fail", "__assertfail"];
 
-pub fn vet(precompiler: &Precompiler, layer: &Layer) -> Result<(), String> {
+pub fn vet(precompiler: &Precompiler, layer: &Layer, base: Option<&Layer>) -> Result<(), String> {
     let mut has_variables = false;
-    for text in precompiler.own_headers(layer) {
+    for text in precompiler.own_headers(&layer.headers) {
         scan::against_precompiling(&text).map_or(Ok(()), |word| Err(format!("a header has {word}")))?;
         has_variables |= scan::has_device_variables(&text);
     }
     let is_device = precompiler.prefix.shared.side.is_device();
-    let precompiled = ir_of_prefix(precompiler, layer, true)?;
+    let precompiled = ir_of_prefix(precompiler, layer.level, Some(layer))?;
     if !has_variables
         && if is_device { has_only_usual_definitions(&precompiled) } else { initializers(&precompiled).len() <= 1 }
     {
         return Ok(());
     }
-    let plain = ir_of_prefix(precompiler, layer, false)?;
+    let plain = ir_of_prefix(precompiler, layer.level, base)?;
     let is_same = if is_device || has_variables {
         plain == precompiled
     } else {
@@ -34,15 +34,16 @@ pub fn vet(precompiler: &Precompiler, layer: &Layer) -> Result<(), String> {
     is_same.then_some(()).ok_or("its headers define things whose order or use it would lose".to_owned())
 }
 
-fn ir_of_prefix(precompiler: &Precompiler, layer: &Layer, uses_layer: bool) -> Result<String, String> {
-    let text = precompiler.source_text(0..layer.level);
+fn ir_of_prefix(precompiler: &Precompiler, level: usize, layer: Option<&Layer>) -> Result<String, String> {
+    let text = precompiler.source_text(0..level);
     let (mut cc1, _) =
         precompiler.compile_of(&text, words!["-emit-llvm", "-disable-llvm-passes", "-w", "-cuid=check"])?;
     cc1.remove(&["-debug-info-kind="]);
-    if uses_layer {
+    if let Some(layer) = layer {
+        let skipped: usize = text.split_inclusive('\n').take(layer.level).map(str::len).sum();
         cc1.remove(&["-include"]);
         cc1.flags.extend(precompiler.flags(layer));
-        cc1.flags.extend((!text.is_empty()).then(|| format!("-preamble-bytes={},1", text.len())));
+        cc1.flags.extend((skipped > 0).then(|| format!("-preamble-bytes={skipped},1")));
     }
     let ir = run_plain(precompiler.session, &cc1, &mut Report::default()).and_then(|()| files::read(&cc1.output));
     Ok(String::from_utf8_lossy(&ir.map_err(|error| error.to_string())?).into_owned())

@@ -1,0 +1,249 @@
+//! Precompiles the leading includes of files, once they have been parsed often enough to pay for it.
+//!
+//! Level 0 of a prefix is the runtime wrapper, and level N adds its first N includes. Each precompiled header is a
+//! layer on the deepest one that there was, so files that differ still share their common start.
+
+mod borrow;
+mod demand;
+mod prefix;
+mod vet;
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use spirefly_jobs::cache::{Digest, LargeFile, Manifest, Store};
+
+pub use self::prefix::{Item, Origin, Prefix};
+use super::{flags, lookups, run_plain, scan};
+use crate::error::Result;
+use crate::files::{self, words};
+use crate::job::{Cc1, Depfile};
+use crate::run::Report;
+use crate::session::Session;
+use crate::tools::depfile;
+
+/// A value, or the reason to do without.
+type Doubtful<T> = std::result::Result<T, String>;
+
+const UNWRITABLE: &str = "the cache cannot be written";
+
+/// Clang hands a precompiled header's `extern "C"` definitions to code generation in alphabetical order, unless later
+/// declarations hide them. These two keep the order that they have in the wrapper that way.
+const KEEP_WRAPPER_ORDER: &str = "#ifdef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
+extern \"C\" __attribute__((device)) void __cxa_pure_virtual(void);
+extern \"C\" __attribute__((device)) void __cxa_deleted_virtual(void);
+#endif
+";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Layer {
+    pub level: usize,
+    /// The source and the precompiled form of each layer, from level 0 up to this one.
+    files: Vec<[LargeFile; 2]>,
+    /// All that those read, under their aliases.
+    pub headers: Vec<String>,
+    /// The warnings that they gave.
+    pub stderr: String,
+    #[serde(skip)]
+    pub manifest: Manifest,
+}
+
+impl Layer {
+    fn is_whole(&self, store: &Store) -> bool {
+        self.files.iter().flatten().all(|&file| store.has_file(file))
+    }
+}
+
+pub struct Precompiler<'a> {
+    pub session: &'a Session,
+    pub store: &'a Store,
+    pub prefix: Prefix,
+    /// For each level.
+    keys: Vec<Digest>,
+}
+
+impl<'a> Precompiler<'a> {
+    pub fn new(session: &'a Session, store: &'a Store, prefix: Prefix) -> Result<Self> {
+        let mut key = session.llvm()?.key("layer", &prefix.shared.clang).with_all(&prefix.identity);
+        let mut keys = vec![key.finish()];
+        for item in &prefix.items {
+            key = key
+                .with(&item.spelling)
+                .with(prefix.aliases.respell(&item.spelling))
+                .with([u8::from(item.origin == Origin::Flag)]);
+            keys.push(key.finish());
+            // Its own layer is shared with the files that include it themselves, but no deeper one.
+            if matches!(item.origin, Origin::InNext(_)) {
+                key = key.with("in the next");
+            }
+        }
+        Ok(Precompiler { session, store, prefix, keys })
+    }
+
+    /// The best layer that there is, or that is worth making now.
+    pub fn layer(&self, is_edited: bool, reasons: &mut Vec<String>) -> Option<Layer> {
+        let mut best = self.find_deeper(None);
+        self.note_sighting(best.as_ref());
+        let is_under_way = best.is_some();
+        if best.is_none() {
+            if !self.is_wrapper_worth_making() {
+                reasons.push("no precompiled header, since these includes and flags are new".to_owned());
+                return None;
+            }
+            best = Some(self.find_or_make(0, None, reasons)?);
+        }
+        // Others may have started meanwhile, and shown what they share with this file.
+        let base = best?;
+        let wanted = self.level_worth_making(&base, is_under_way, is_edited);
+        wanted.and_then(|level| self.find_or_make(level, Some(&base), reasons)).or(Some(base))
+    }
+
+    fn find_or_make(&self, level: usize, base: Option<&Layer>, reasons: &mut Vec<String>) -> Option<Layer> {
+        // Whoever comes second waits, and then finds it made.
+        let _lock = self.store.lock(self.keys[level]);
+        let layer = self.find_deeper(level.checked_sub(1)).map_or_else(|| self.make(level, base, reasons), Ok);
+        let give_up = |doubt: &String| {
+            reasons.push(format!("did not precompile {}, since {doubt}", describe(level)));
+            self.note_failure(base, level);
+        };
+        layer.inspect_err(give_up).ok()
+    }
+
+    /// The deepest layer that there is, if that is above `level`.
+    fn find_deeper(&self, level: Option<usize>) -> Option<Layer> {
+        (level.map_or(0, |level| level + 1)..self.keys.len()).rev().find_map(|level| self.find(level))
+    }
+
+    fn find(&self, level: usize) -> Option<Layer> {
+        let (manifest, layer) = self.store.look_up::<Layer>(self.keys[level], &self.session.disk).ok()?;
+        (layer.is_whole(self.store) && !self.is_out_of_turn(&layer)).then_some(Layer { manifest, ..layer })
+    }
+
+    /// Whether a header that was read ahead includes the one that includes it, so that their order matters.
+    fn is_out_of_turn(&self, layer: &Layer) -> bool {
+        self.prefix.read_ahead().filter(|_| layer.level == 1).is_some_and(|[_, outer]| {
+            let is_outer = |path: &String| files::canonical(path) == files::canonical(outer.name());
+            layer.headers.iter().filter(|path| files::name(path) == files::name(outer.name())).any(is_outer)
+        })
+    }
+
+    fn path(&self, file: LargeFile) -> String {
+        files::text(self.store.path(file.digest))
+    }
+
+    /// The paths of the layers' sources. Line N of each is the Nth include.
+    pub fn sources(&self, layer: &Layer) -> Vec<String> {
+        layer.files.iter().map(|files| self.path(files[0])).collect()
+    }
+
+    /// The flags that load a layer.
+    pub fn flags(&self, layer: &Layer) -> Vec<String> {
+        words!["-include-pch", self.path(layer.files[layer.files.len() - 1][1])]
+    }
+
+    /// A compile of a file of the store that holds `text`, with the flags that all users of the prefix share.
+    fn compile_of(&self, text: &str, action: Vec<String>) -> Doubtful<(Cc1, LargeFile)> {
+        let source = self.store.put_large_file(text.as_bytes()).ok_or(UNWRITABLE)?;
+        let mut cc1 = self.prefix.shared.clone();
+        (cc1.source, cc1.action) = (self.path(source), action);
+        cc1.output = self.session.temporaries.name("layer", "out");
+        cc1.flags.extend(self.prefix.aliases.flags());
+        Ok((cc1, source))
+    }
+
+    fn source_text(&self, levels: std::ops::Range<usize>) -> String {
+        let line = |Item { spelling, origin, .. }: &Item| match origin {
+            Origin::InNext(_) if levels.len() > 1 => "\n".to_owned(),
+            _ => format!("#include {spelling}\n"),
+        };
+        "\n".repeat(levels.start) + &self.prefix.items[levels.clone()].iter().map(line).collect::<String>()
+    }
+
+    fn make(&self, level: usize, base: Option<&Layer>, reasons: &mut Vec<String>) -> Doubtful<Layer> {
+        let (layer, how) = match level {
+            0 if self.can_borrow() => self.borrow_wrapper()?,
+            _ => (self.write_and_vet(level, base, SystemTime::now())?, ""),
+        };
+        self.store.remember(self.keys[level], &layer.manifest, &layer);
+        reasons.push(format!("precompiled {}{how}", describe(level)));
+        Ok(layer)
+    }
+
+    /// Its headers must not have changed since `began`.
+    fn write_and_vet(&self, level: usize, base: Option<&Layer>, began: SystemTime) -> Doubtful<Layer> {
+        // Instantiating templates ahead changes the order in which they are emitted. A device pass emits none of the
+        // host's, and the tool chain's are gone once they have been inlined.
+        let shared = &self.prefix.shared;
+        let mut instantiates = shared.side.is_device() && flags::optimizes(shared);
+        if instantiates && level > 0 {
+            instantiates =
+                !self.mentions_device_code(&self.survey().into_iter().take(level).flatten().collect::<Vec<_>>());
+        }
+        let make = || {
+            let mut layer = self.write(level, base, instantiates, began)?;
+            if instantiates && self.mentions_device_code(&layer.headers) {
+                layer = self.write(level, base, false, began)?;
+            }
+            if self.is_out_of_turn(&layer) || !self.prefix.still_holds() {
+                return Err("the first header includes its own includer, or has changed".to_owned());
+            }
+            self.session.trace.span("checking a layer", || vet::vet(self, &layer, base)).map(|()| layer)
+        };
+        self.session.slots.hold(make).map_err(|error| error.to_string())?
+    }
+
+    /// The text of each of these headers that is not the tool chain's.
+    fn own_headers(&self, headers: &[String]) -> impl Iterator<Item = Vec<u8>> {
+        let search_path = lookups::SearchPath::of(&self.prefix.shared);
+        headers.iter().filter(move |path| !search_path.is_tool_chain(path)).filter_map(|path| std::fs::read(path).ok())
+    }
+
+    fn mentions_device_code(&self, headers: &[String]) -> bool {
+        self.own_headers(headers).any(|text| scan::has_device_code(&text))
+    }
+
+    fn write(&self, level: usize, base: Option<&Layer>, instantiates: bool, began: SystemTime) -> Doubtful<Layer> {
+        let text = base.map_or(KEEP_WRAPPER_ORDER.to_owned(), |base| self.source_text(base.level..level));
+        let mut action = words!["-emit-pch", "-fno-pch-timestamp"];
+        action.extend(instantiates.then(|| "-fpch-instantiate-templates".to_owned()));
+        let (mut cc1, source) = self.compile_of(&text, action)?;
+        let depfile = self.session.temporaries.name("layer", "d");
+        cc1.depfile = Some(Depfile { path: depfile.clone(), system_headers: true });
+        if let Some(base) = base {
+            cc1.remove(&["-include"]);
+            cc1.flags.extend(self.flags(base));
+        }
+
+        let mut printed = Report::default();
+        let result = self.session.trace.span("precompiling", || run_plain(self.session, &cc1, &mut printed));
+        if result.is_err() || printed.stderr.contains("in instantiation of") {
+            return Err("its headers have errors, or warnings in templates".to_owned());
+        }
+        let mut layer = base.cloned().unwrap_or_else(|| Layer {
+            level,
+            files: Vec::new(),
+            headers: Vec::new(),
+            stderr: String::new(),
+            manifest: Manifest::default(),
+        });
+        let read = depfile::read(self.session, &depfile).map_err(|error| error.to_string())?;
+        let (known, store) =
+            (layer.headers.iter().collect::<rustc_hash::FxHashSet<_>>(), files::text(self.store.folder()));
+        let new: Vec<&String> = read.iter().filter(|path| !known.contains(path) && !path.starts_with(&store)).collect();
+        let manifest = lookups::observe(self.session, &cc1, &new, began)?;
+
+        layer.files.push([source, self.store.take_large_file(cc1.output.as_ref()).ok_or(UNWRITABLE)?]);
+        layer.manifest.absorb(manifest);
+        layer.headers.extend(new.into_iter().cloned().collect::<Vec<_>>());
+        layer.stderr += &printed.stderr;
+        Ok(Layer { level, ..layer })
+    }
+}
+
+pub fn describe(level: usize) -> String {
+    match level {
+        0 => "the runtime wrapper".to_owned(),
+        1 => "1 leading include".to_owned(),
+        _ => format!("{level} leading includes"),
+    }
+}
