@@ -61,6 +61,8 @@ pub struct Global {
     pub precise: bool,
     /// Written even if nothing uses it.
     pub keep: bool,
+    /// An index into this array of resources is openly non-uniform, so the module asks for that feature.
+    pub needs_non_uniform_indexing: bool,
 }
 
 impl Global {
@@ -116,7 +118,16 @@ impl Module {
         let name = (!name.is_empty()).then(|| self.symbol(name));
         let ty = self.types.pointer(class, pointee);
         let decorations = Vec::new();
-        self.globals.push(Global { name, ty, decorations, initializer: None, span, precise: false, keep: false });
+        self.globals.push(Global {
+            name,
+            ty,
+            decorations,
+            initializer: None,
+            span,
+            precise: false,
+            keep: false,
+            needs_non_uniform_indexing: false,
+        });
         Value::new(ValueKind::Global(self.globals.len() - 1))
     }
 

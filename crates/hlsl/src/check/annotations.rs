@@ -25,7 +25,7 @@ impl<'a> Checker<'a, '_> {
         declarator: &Declarator<'a>,
         subject: Subjects,
     ) -> Declared<'a> {
-        let ty = self.with_dimensions(base.ty, declarator.dimensions, declarator.name.span);
+        let ty = self.with_dimensions(base, declarator.dimensions, declarator.name.span);
         let attributes = self.attributes([attributes, declarator.attributes], subject);
         let mut declared = Declared { modifiers: base.modifiers, attributes, ..Declared::plain(declarator.name, ty) };
         self.check_resource_attributes(attributes, ty);

@@ -156,7 +156,12 @@ impl<'a> Checker<'a, '_> {
                 scalar = Some(scalar.map_or(own_scalar, |so_far| so_far.common(own_scalar)));
             }
             if !matches!(extent, Extent::Fixed(_)) {
-                shape = Some(shape.map_or(Some(own_shape), |so_far| so_far.common(own_shape))?);
+                shape = Some(match (shape, own_shape) {
+                    // Unlike a scalar, a vector of one cuts the others short.
+                    (Some(Shape::Vector(a)), Shape::Vector(b)) => Shape::Vector(a.min(b)),
+                    (Some(so_far), _) => so_far.common(own_shape)?,
+                    (None, _) => own_shape,
+                });
             }
         }
         Some((scalar.map_or(Some(Scalar::Float), |scalar| within(row, scalar))?, shape.unwrap_or(Shape::Scalar)))
@@ -223,7 +228,7 @@ impl<'a> Checker<'a, '_> {
         else {
             return self.no_overload(call);
         };
-        let scalar = Some(first.common(second)).filter(|&scalar| scalar != Scalar::Bool).unwrap_or(Scalar::Int);
+        let scalar = Some(first.common(second)).filter(|&scalar| scalar != Scalar::Bool).unwrap_or(Scalar::Float);
         let (left_shape, right_shape, result) = match (left_shape, right_shape) {
             (Shape::Scalar, _) | (_, Shape::Scalar) => {
                 return Some(self.arithmetic(TokenKind::Star, left, right, call.name.span));
@@ -286,7 +291,8 @@ fn within(row: &Intrinsic, scalar: Scalar) -> Option<Scalar> {
         _ => scalar.concrete(),
     };
     Some(match (row.domain, scalar) {
-        (Domain::Number | Domain::Integer, Scalar::Bool) => Scalar::Int,
+        (Domain::Number, Scalar::Bool) => Scalar::Float,
+        (Domain::Integer, Scalar::Bool) => Scalar::Int,
         (Domain::Any | Domain::Number, _) => scalar,
         (Domain::Integer, _) => {
             if scalar.is_float() {

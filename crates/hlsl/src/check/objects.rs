@@ -118,11 +118,6 @@ impl<'a> Checker<'a, '_> {
         };
         Some(match resource {
             Resource::Image(image) => match ty.numeric() {
-                Some((scalar, _))
-                    if scalar.is_float() && scalar.width() == 16 && self.options.environment.vulkan_minor.is_some() =>
-                {
-                    return self.refuse(span, "Vulkan has no images of 16-bit floats; declare the texel with `float`");
-                }
                 Some((scalar, shape @ Shape::Vector(_))) if scalar.width() * u32::from(shape.count()) > 128 => {
                     return self.refuse(span, format!("a texel has at most 16 bytes, and {} has more", self.show(ty)));
                 }

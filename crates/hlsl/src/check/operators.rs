@@ -146,8 +146,9 @@ impl<'a> Checker<'a, '_> {
         if left != right && (is_scoped(left) || is_scoped(right)) {
             return None;
         }
-        let ((left, left_shape), (right, right_shape)) =
-            (self.program.types.arithmetic(left)?, self.program.types.arithmetic(right)?);
+        let is_one_enum = left == right && left.numeric().is_none();
+        let parts = |ty| if is_one_enum { self.program.types.held(ty) } else { self.program.types.arithmetic(ty) };
+        let ((left, left_shape), (right, right_shape)) = (parts(left)?, parts(right)?);
         let scalar = match left {
             _ if is_logical => Scalar::Bool,
             _ if !operator.is_shift() => left.common(right),

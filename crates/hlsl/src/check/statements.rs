@@ -164,9 +164,9 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn switch(&mut self, selector: Checked<'a>, body: &[syntax::Stmt<'a>]) -> StmtKind<'a> {
-        let ty = match self.program.types.arithmetic(selector.ty) {
+        let ty = match self.program.types.held(selector.ty) {
             Some((scalar, shape)) if shape.count() == 1 => {
-                Type::scalar(if scalar.is_integer() { scalar.concrete() } else { Scalar::Int })
+                Type::scalar(if scalar.is_integer() { scalar } else { Scalar::Int })
             }
             _ if selector.ty == Type::ERROR => Type::ERROR,
             _ => self.error(selector.span, format!("a `switch` needs an integer, not {}", self.show(selector.ty))).ty,

@@ -216,7 +216,7 @@ impl<'a> Checker<'a, '_> {
         match (parameter.kind, argument) {
             (TemplateParameterKind::Type, _) => {
                 let Qualified { ty, modifiers } = self.type_argument(argument)?;
-                Some(TemplateValue::Type(ty, modifiers & Modifiers::CONST))
+                Some(TemplateValue::Type(ty, modifiers & (Modifiers::CONST | Modifiers::REFERENCE)))
             }
             (TemplateParameterKind::Value(specifiers), _) => {
                 let ty = self.in_scope(scope, |checker| checker.specified(&specifiers)).ty;

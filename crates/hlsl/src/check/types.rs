@@ -7,6 +7,7 @@ use crate::syntax::{BaseType, Dimensions, Path, Specifiers, TemplateArgument, Ty
 
 /// The modifiers that a typedef passes on.
 pub const TYPE_MODIFIERS: Modifiers = Modifiers::CONST
+    .union(Modifiers::REFERENCE)
     .union(Modifiers::ROW_MAJOR)
     .union(Modifiers::COLUMN_MAJOR)
     .union(Modifiers::COHERENT)
@@ -78,7 +79,7 @@ impl<'a> Checker<'a, '_> {
 
     pub(super) fn type_name(&mut self, name: &TypeName<'a>) -> Qualified {
         let base = self.specified(&name.specifiers);
-        Qualified { ty: self.with_dimensions(base.ty, name.dimensions, name.specifiers.span), ..base }
+        Qualified { ty: self.with_dimensions(base, name.dimensions, name.specifiers.span), ..base }
     }
 
     pub(super) fn type_argument(&mut self, argument: TemplateArgument<'a>) -> Option<Qualified> {
@@ -98,13 +99,18 @@ impl<'a> Checker<'a, '_> {
         }
         let syntax::ExprKind::Path(path) = element.kind else { return self.refuse(expr.span, "expected a type") };
         let base = self.named_type(path)?;
-        Some(Qualified { ty: self.with_dimensions(base.ty, self.list(&lengths), expr.span), ..base })
+        Some(Qualified { ty: self.with_dimensions(base, self.list(&lengths), expr.span), ..base })
     }
 
-    pub(super) fn with_dimensions(&mut self, element: Type, dimensions: Dimensions<'a>, span: Span) -> Type {
-        dimensions.iter().rev().fold(element, |element, length| match length.map(|length| self.array_length(length)) {
-            Some(None) => Type::ERROR,
-            length => self.array_of(element, length.flatten(), span),
+    pub(super) fn with_dimensions(&mut self, element: Qualified, dimensions: Dimensions<'a>, span: Span) -> Type {
+        if !dimensions.is_empty() && element.modifiers.contains(Modifiers::REFERENCE) {
+            return self.error(span, "there are no arrays of references, and this `decltype` gives one").ty;
+        }
+        dimensions.iter().rev().fold(element.ty, |element, length| {
+            match length.map(|length| self.array_length(length)) {
+                Some(None) => Type::ERROR,
+                length => self.array_of(element, length.flatten(), span),
+            }
         })
     }
 
@@ -168,7 +174,12 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn declared_type_of(&mut self, operand: &syntax::Expr<'a>) -> Qualified {
         let value = self.unevaluated(operand);
         let modifiers = match value.kind {
-            ExprKind::Variable(id) => self.program[id].declared.modifiers & Modifiers::CONST,
+            ExprKind::Variable(id) if matches!(operand.kind, syntax::ExprKind::Path(_)) => {
+                self.program[id].declared.modifiers & Modifiers::CONST
+            }
+            ExprKind::Variable(_) | ExprKind::Index(..) | ExprKind::Swizzle(..) if value.is_place() => {
+                Modifiers::REFERENCE
+            }
             _ => Modifiers::empty(),
         };
         Qualified { ty: value.ty.concrete(), modifiers }

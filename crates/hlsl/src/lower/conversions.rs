@@ -140,7 +140,11 @@ impl Lowerer<'_, '_> {
         for field in &self.program[id].fields {
             let (ty, mut value) = (field.declared.ty, next(self, field.declared.ty));
             if let Some(bits) = field.bits {
-                let word = if bits.offset == 0 { self.bits(ty, 0) } else { members.remove(field.slot as usize) };
+                let word = if bits.offset == 0 {
+                    self.bits(field.slot_type(), 0)
+                } else {
+                    members.remove(field.slot as usize)
+                };
                 value = self.insert_bits(word, value, ty, bits);
             }
             members.push(value);
@@ -156,7 +160,10 @@ impl Lowerer<'_, '_> {
     pub(super) fn extract_bits(&mut self, word: Value, ty: Type, bits: Bits) -> Value {
         let scalar = self.parts(ty).0;
         match scalar.width() {
-            _ if scalar == Scalar::Bool => word,
+            _ if scalar == Scalar::Bool => {
+                let number = self.extract_bits(word, Type::UINT, bits);
+                self.convert(number, Type::UINT, ty)
+            }
             32 => {
                 let operands = [word, self.uint(bits.offset.into()), self.uint(bits.width.into())];
                 self.op(if scalar.is_signed() { Op::BitFieldSExtract } else { Op::BitFieldUExtract }, ty, &operands)
@@ -173,7 +180,10 @@ impl Lowerer<'_, '_> {
     pub(super) fn insert_bits(&mut self, word: Value, value: Value, ty: Type, bits: Bits) -> Value {
         let scalar = self.parts(ty).0;
         match scalar.width() {
-            _ if scalar == Scalar::Bool => value,
+            _ if scalar == Scalar::Bool => {
+                let number = self.convert(value, ty, Type::UINT);
+                self.insert_bits(word, number, Type::UINT, bits)
+            }
             32 => {
                 let operands = [word, value, self.uint(bits.offset.into()), self.uint(bits.width.into())];
                 self.op(Op::BitFieldInsert, ty, &operands)
@@ -282,7 +292,11 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn scalar_constant(&mut self, ty: Type, bits: u64) -> Value {
-        let bits = ty.component().map_or(bits, |scalar| constant::convert(scalar, scalar.concrete(), bits));
+        let bits = self
+            .program
+            .types
+            .arithmetic(ty)
+            .map_or(bits, |(scalar, _)| constant::convert(scalar, self.parts(ty).0, bits));
         self.bits(ty, bits)
     }
 }

@@ -41,7 +41,7 @@ impl<'a> Lowerer<'_, 'a> {
             | ExprKind::Texel(..)
             | ExprKind::Contents(_) => {
                 let place = self.place(expr);
-                self.load(&place, ty)
+                self.aligned_access(expr, &place, None).unwrap_or_else(|| self.load(&place, ty))
             }
             ExprKind::Unary(operator, operand) => {
                 let (operand, op) = (self.value(operand), operator.instruction(self.parts(ty).0));
@@ -71,6 +71,10 @@ impl<'a> Lowerer<'_, 'a> {
                 self.value(second)
             }
             ExprKind::Assign(..) | ExprKind::Update { .. } => self.assignment(expr).1,
+            ExprKind::Convert(entry) if matches!(self.kind(entry.ty), TypeKind::HeapEntry { .. }) => {
+                let place = self.place(expr);
+                self.load(&place, ty)
+            }
             ExprKind::Convert(operand) => self.value_as(operand, ty),
             ExprKind::Construct([]) if self.program.contents(ty).has_ray_queries => self.new_queries(ty),
             ExprKind::Construct(parts) => self.constructor(ty, parts),
@@ -164,9 +168,12 @@ impl<'a> Lowerer<'_, 'a> {
         if self.program.modifiers_of(target).contains(Modifiers::PRECISE) {
             self.b().add_flags(new, Flags::PRECISE);
         }
-        self.store(&place, target.ty, new);
+        if self.aligned_access(target, &place, Some(new)).is_none() {
+            self.store(&place, target.ty, new);
+        }
         if let Place::Part(part) = &place
             && let places::Selector::Bits(bits) = part.selector
+            && target.ty != Type::BOOL
         {
             new = self.extract_bits(new, target.ty, Bits { offset: 0, ..bits });
         }

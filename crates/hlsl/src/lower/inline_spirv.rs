@@ -120,14 +120,20 @@ impl<'a> Lowerer<'_, 'a> {
         let Some(class) = StorageClass::from_u32(class) else {
             return Place::Value(self.fail(declared.ty, format!("{class} is not a storage class that is supported")));
         };
-        let Some(attribute) = declared
-            .attributes
-            .get(AttributeKind::BuiltInInput)
-            .or(declared.attributes.get(AttributeKind::BuiltInOutput))
-        else {
-            return Place::Memory(self.global(declared, class), Layout::LOGICAL);
+        let built_in = declared.attributes.0.iter().find_map(|attribute| match attribute.kind {
+            AttributeKind::BuiltInInput | AttributeKind::BuiltInOutput => Some((attribute, attribute.integer(0)?)),
+            AttributeKind::Decorate if attribute.integer(0) == Some(spirv::Decoration::BuiltIn as u32) => {
+                Some((attribute, attribute.integer(1)?))
+            }
+            _ => None,
+        });
+        let Some((attribute, number)) = built_in else {
+            let pointer = self.global(declared, class);
+            if class == StorageClass::Input {
+                self.keep_flat(pointer, declared.ty);
+            }
+            return Place::Memory(pointer, Layout::LOGICAL);
         };
-        let number = attribute.integer(0).unwrap_or_default();
         if self.built_ins.keys().any(|key| key.0 == number && key.1 != class) {
             self.report(attribute.span, format!("built-in {number} cannot be both an input and an output"));
         }

@@ -90,7 +90,7 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn measure(&mut self, ty: Type, layout: Layout) -> Measure {
         let rule = layout.rule;
-        if let Some((scalar, shape)) = self.program.types.arithmetic(ty) {
+        if let Some((scalar, shape)) = self.program.types.held(ty) {
             let bytes = u64::from(scalar.width() / 8);
             let aligned = |length: u8| bytes * u64::from(length.next_power_of_two());
             let size = bytes * u64::from(shape.count());

@@ -3,6 +3,7 @@
 //! Only what an entry point reaches is lowered. A function is lowered once for each way in which its arguments are
 //! passed, so a reference into a buffer never needs a copy or a cast.
 
+mod alignment;
 mod calls;
 mod conversions;
 mod expressions;

@@ -5,7 +5,7 @@ use crate::program::operator::BinaryOperator;
 
 /// The scalar and shape of a type that the checker has shown to be a number or an enum.
 pub fn parts(program: &Program, ty: Type) -> (Scalar, Shape) {
-    program.types.arithmetic(ty).map_or((Scalar::Uint, Shape::Scalar), |(scalar, shape)| (scalar.concrete(), shape))
+    program.types.held(ty).unwrap_or((Scalar::Uint, Shape::Scalar))
 }
 
 impl Lowerer<'_, '_> {

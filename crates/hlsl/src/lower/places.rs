@@ -76,8 +76,10 @@ impl<'a> Lowerer<'_, 'a> {
                     self.buffer_element(buffer, resource, index)
                 }
                 _ => {
-                    let (place, index) = (self.place(whole), self.value(index));
-                    self.element(place, whole.ty, index)
+                    let (place, at) = (self.place(whole), self.value(index));
+                    let element = self.element(place, whole.ty, at);
+                    self.note_non_uniform(&element, expr);
+                    element
                 }
             },
             ExprKind::Texel(object, coordinates, layer) => {
@@ -100,7 +102,9 @@ impl<'a> Lowerer<'_, 'a> {
             },
             ExprKind::Convert(entry) if let TypeKind::HeapEntry { .. } = self.kind(entry.ty) => {
                 let index = self.value(entry);
-                self.heap_entry(entry.ty, expr.ty, index)
+                let place = self.heap_entry(entry.ty, expr.ty, index);
+                self.note_non_uniform(&place, expr);
+                place
             }
             ExprKind::Comma(first, second) => {
                 self.evaluate(first);
@@ -124,7 +128,7 @@ impl<'a> Lowerer<'_, 'a> {
             _ => part(place, ty, Selector::Field(field.slot)),
         };
         match field.bits {
-            Some(bits) => part(member, field.declared.ty, Selector::Bits(bits)),
+            Some(bits) => part(member, field.slot_type(), Selector::Bits(bits)),
             None => member,
         }
     }

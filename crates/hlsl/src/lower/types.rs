@@ -37,7 +37,7 @@ impl<'a> Lowerer<'_, 'a> {
         match self.kind(ty) {
             TypeKind::Numeric(scalar, shape) => self.numeric_type(scalar, shape, layout),
             // Reflection of DXC's modules shows every such enum as signed.
-            TypeKind::Enum(_, Scalar::Uint) => ir::Type::I32,
+            TypeKind::Enum(_, Scalar::Uint | Scalar::Int16 | Scalar::Uint16) => ir::Type::I32,
             TypeKind::Enum(_, scalar) => self.numeric_type(scalar, Shape::Scalar, layout),
             TypeKind::Struct(id) => {
                 let definition =
@@ -109,7 +109,10 @@ impl<'a> Lowerer<'_, 'a> {
     /// What SPIR-V sees as the struct's members: bit-fields that share a word are one.
     pub(super) fn members_of(&self, id: StructId) -> Vec<Declared<'a>> {
         let fields = self.program[id].fields.iter();
-        fields.filter(|field| field.bits.is_none_or(|bits| bits.offset == 0)).map(|field| field.declared).collect()
+        fields
+            .filter(|field| field.bits.is_none_or(|bits| bits.offset == 0))
+            .map(|field| Declared { ty: field.slot_type(), ..field.declared })
+            .collect()
     }
 
     pub(super) fn struct_definition(&mut self, name: &str, members: &[Declared<'a>], rule: Rule) -> ir::StructType {

@@ -105,6 +105,15 @@ impl<'a> Expr<'a> {
         }
     }
 
+    /// Whether it names a variable or memory, or a part of one, and is not just a value.
+    pub fn is_place(&self) -> bool {
+        match self.kind {
+            ExprKind::Variable(_) | ExprKind::This | ExprKind::Contents(_) => true,
+            ExprKind::Swizzle(_, swizzle) if swizzle.repeats() => false,
+            _ => self.whole().is_some_and(Expr::is_place),
+        }
+    }
+
     /// Whether `test` holds for one of the expression's direct operands.
     pub fn any_operand(&self, test: &mut impl FnMut(&'a Expr<'a>) -> bool) -> bool {
         use ExprKind::*;

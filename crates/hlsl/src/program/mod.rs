@@ -149,6 +149,13 @@ pub struct Field<'a> {
     pub bits: Option<Bits>,
 }
 
+impl Field<'_> {
+    /// The type of the member that holds it.
+    pub fn slot_type(&self) -> Type {
+        if self.bits.is_some() && self.declared.ty == Type::BOOL { Type::UINT } else { self.declared.ty }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bits {
     pub offset: u8,
@@ -185,7 +192,7 @@ impl Contents {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TemplateValue {
-    /// Of the modifiers, only `const` tells two arguments apart.
+    /// Of the modifiers, only `const` and being a reference tell two arguments apart.
     Type(Type, Modifiers),
     Constant(Type, u64),
     Template(u32),
@@ -292,7 +299,7 @@ impl Program<'_> {
 
     /// Size and alignment with nothing between members but what their scalars need.
     pub fn footprint(&self, ty: Type) -> Option<(u64, u64)> {
-        if let Some((scalar, shape)) = self.types.arithmetic(ty.concrete()) {
+        if let Some((scalar, shape)) = self.types.held(ty) {
             let bytes = u64::from(scalar.width() / 8);
             return Some((bytes * u64::from(shape.count()), bytes));
         }

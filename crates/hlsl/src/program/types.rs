@@ -293,6 +293,16 @@ impl Types {
         }
     }
 
+    /// Like [`Types::arithmetic`], but as it is held in SPIR-V, where DXC gives every narrow enum 32 bits.
+    #[inline]
+    pub fn held(&self, ty: Type) -> Option<(Scalar, Shape)> {
+        match self.kind(ty) {
+            TypeKind::Enum(_, Scalar::Int16) => Some((Scalar::Int, Shape::Scalar)),
+            TypeKind::Enum(_, Scalar::Uint16) => Some((Scalar::Uint, Shape::Scalar)),
+            _ => self.arithmetic(ty.concrete()),
+        }
+    }
+
     /// Like [`Type::numeric`], and an enum counts as its integer.
     #[inline]
     pub fn arithmetic(&self, ty: Type) -> Option<(Scalar, Shape)> {

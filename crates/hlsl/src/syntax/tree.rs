@@ -92,6 +92,8 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 34;
         const SHARED = 1 << 35;
         const CENTER = 1 << 36;
+/// HLSL cannot spell a reference, but `decltype` gives one for an element, a swizzle or `object.static_member`, and templates can tell.
+const REFERENCE = 1 << 37;
         const INTERPOLATION = Self::LINEAR.bits() | Self::CENTROID.bits() | Self::NO_INTERPOLATION.bits()
             | Self::NO_PERSPECTIVE.bits() | Self::SAMPLE.bits();
         const PRIMITIVE = Self::POINT.bits() | Self::LINE.bits() | Self::LINE_ADJ.bits() | Self::TRIANGLE.bits()

@@ -177,6 +177,7 @@ impl<'a> Parser<'a> {
                     span: self.span,
                     precise,
                     keep,
+                    needs_non_uniform_indexing: false,
                 });
                 Ok(())
             }

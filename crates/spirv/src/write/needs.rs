@@ -176,9 +176,8 @@ impl Writer<'_> {
             TypeKind::Pointer { class: StorageClass::StorageBuffer, .. } => {
                 self.need_extension("SPV_KHR_storage_buffer_storage_class")
             }
-            TypeKind::Pointer { class: class @ StorageClass::PhysicalStorageBuffer, pointee } => {
-                self.need(PhysicalStorageBufferAddresses);
-                self.need_for_storage(class, pointee);
+            TypeKind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => {
+                self.need(PhysicalStorageBufferAddresses)
             }
             _ => {}
         }
@@ -229,9 +228,7 @@ impl Writer<'_> {
 
     fn need_for_storage(&mut self, class: StorageClass, ty: Type) {
         let by_width = match class {
-            StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => {
-                [StorageBuffer8BitAccess, StorageBuffer16BitAccess]
-            }
+            StorageClass::StorageBuffer => [StorageBuffer8BitAccess, StorageBuffer16BitAccess],
             StorageClass::Uniform => [UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess],
             StorageClass::PushConstant => [StoragePushConstant8, StoragePushConstant16],
             StorageClass::Input | StorageClass::Output => [Int8, StorageInputOutput16],
@@ -257,7 +254,8 @@ impl Writer<'_> {
     /// For a pointer into an array of resources.
     pub(super) fn need_for_non_uniform(&mut self, function: &Function, pointer: Value) {
         let types = &self.module.types;
-        let Some(global) = self.module.as_global(function.root_of(pointer)) else { return };
+        let global = self.module.as_global(function.root_of(pointer));
+        let Some(global) = global.filter(|global| global.needs_non_uniform_indexing) else { return };
         let image = types.image(types.without_arrays(types.pointee(global.ty)));
         self.need(match (self.effective_class(global), image.map(|image| (image.dim, image.sampled == 2))) {
             // DXC declares nothing for arrays of buffers, so an engine may not have enabled those features, and a module

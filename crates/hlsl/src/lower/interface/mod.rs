@@ -226,8 +226,9 @@ impl<'a> Lowerer<'_, 'a> {
         let declared = self.program[id].declared;
         (self.entry, self.span) = (Entry::new(stage), declared.name.span);
         if !self.module.entry_points.is_empty() {
-            // Stages decorate one built-in in different ways.
-            self.built_ins.clear();
+            // Stages decorate one built-in in different ways, but one that a global variable names is the same for all.
+            self.built_ins
+                .retain(|_, variable| self.module.as_global(*variable).is_some_and(|global| global.name.is_some()));
         }
         self.declare_modes(&declared);
         self.roots.push(id);

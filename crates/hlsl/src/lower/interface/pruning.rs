@@ -55,6 +55,14 @@ impl<'a> Search<'_, 'a> {
                     || attributes.has(AttributeKind::CombinedImageSampler)
             }
             Storage::Static => self.variable(id),
+            Storage::Spirv(_) => {
+                attributes.integer(AttributeKind::BuiltInInput).and_then(BuiltIn::from_u32).is_some_and(|input| {
+                    matches!(
+                        input,
+                        BuiltIn::HelperInvocation | BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId
+                    )
+                })
+            }
             _ => false,
         }
     }
@@ -122,11 +130,7 @@ impl<'a> Search<'_, 'a> {
     }
 }
 
+/// Several components of a vector are copied in and out.
 fn has_address(expr: &Expr) -> bool {
-    match expr.kind {
-        ExprKind::Variable(_) | ExprKind::This | ExprKind::Contents(_) | ExprKind::Index(..) => true,
-        ExprKind::Field(whole, _) => has_address(whole),
-        ExprKind::Swizzle(whole, swizzle) => swizzle.components().len() == 1 && has_address(whole),
-        _ => false,
-    }
+    expr.is_place() && !matches!(expr.kind, ExprKind::Swizzle(_, swizzle) if swizzle.components().len() > 1)
 }

@@ -161,7 +161,7 @@ impl<'a> Lowerer<'_, 'a> {
             _ => self
                 .program
                 .types
-                .arithmetic(ty)
+                .held(ty)
                 .filter(|(_, shape)| shape.count() == 1)
                 .map(|(scalar, _)| if scalar == Scalar::Bool { Scalar::Uint } else { scalar }),
         }

@@ -11,7 +11,7 @@ use spirv::{Decoration as Kind, ImageFormat};
 
 use super::layout::Rule;
 use super::*;
-use crate::builtins::{self, HEAPS};
+use crate::builtins::{self, Action, HEAPS, StageAction};
 use crate::options::RegisterClass;
 use crate::program::operator::BinaryOperator;
 
@@ -22,6 +22,8 @@ pub struct Resources<'a> {
     buffers: FxHashMap<BufferId, (Value, Rule)>,
     /// The variable for the resources at an offset in a declaration.
     variables: FxHashMap<(u32, u32), Value>,
+    /// As in DXC, a texture with `vk::combinedImageSampler` takes its combined type only once it is used.
+    uncombined: FxHashMap<Value, ir::Type>,
     counters: FxHashMap<Value, Value>,
     bound_counters: rustc_hash::FxHashSet<Value>,
     /// By the type of the entry, and the type that it is used as.
@@ -133,6 +135,11 @@ impl<'a> Lowerer<'_, 'a> {
         }
     }
 
+    fn held_type(&mut self, group: Descriptors, resource: Resource, format: Option<ImageFormat>) -> ir::Type {
+        let element = self.descriptor_type(resource, format);
+        self.descriptor_count(group).map_or(element, |length| self.array_type(element, length, None))
+    }
+
     fn descriptor_variable(&mut self, group: Descriptors, ty: Type) -> Value {
         if let Some(&known) = self.resources.variables.get(&(group.bound, group.offset)) {
             return known;
@@ -144,13 +151,14 @@ impl<'a> Lowerer<'_, 'a> {
             _ if is_flattened => self.flattened_part(root, group.offset),
             _ => (self.text(root.name.symbol).to_owned(), root),
         };
-        let format = self.declared_format(&declared, resource);
-        let mut element = self.descriptor_type(resource, format);
-        if let (Resource::Image(image), true) = (resource, declared.attributes.has(AttributeKind::CombinedImageSampler))
+        let is_half = |scalar: Scalar| scalar.is_float() && scalar.width() == 16;
+        if matches!(resource, Resource::Image(image) if image.texel.component().is_some_and(is_half))
+            && self.options.environment.vulkan_minor.is_some()
         {
-            element = self.descriptor_type(Resource::Image(Image { is_combined: true, ..image }), format);
+            self.report(declared.name.span, "Vulkan has no images of 16-bit floats; declare the texel with `float`");
         }
-        let held = self.descriptor_count(group).map_or(element, |length| self.array_type(element, length, None));
+        let format = self.declared_format(&declared, resource);
+        let held = self.held_type(group, resource, format);
         // A decoration on the buffer may name its counter, which must then come first. It is dropped if never used.
         let counter = resource.has_counter().then(|| {
             let ty = self.counter_type();
@@ -158,6 +166,14 @@ impl<'a> Lowerer<'_, 'a> {
             self.module.add_global(&format!("counter.var.{name}"), self.storage_buffer_class(), ty, root.name.span)
         });
         let variable = self.module.add_global(&name, self.descriptor_class(resource), held, root.name.span);
+        if let Resource::Image(image) = resource
+            && declared.attributes.has(AttributeKind::CombinedImageSampler)
+        {
+            let combined = self.held_type(group, Resource::Image(Image { is_combined: true, ..image }), format);
+            self.resources
+                .uncombined
+                .insert(variable, self.module.types.pointer(StorageClass::UniformConstant, combined));
+        }
         self.resources.counters.extend(counter.map(|counter| (variable, counter)));
         self.decorate_descriptor(variable, &declared, resource);
         self.resources.declared[group.bound as usize].variables.push((variable, group.offset));
@@ -313,6 +329,23 @@ impl<'a> Lowerer<'_, 'a> {
         Place::Descriptors(Descriptors { index: Some(index), ..group })
     }
 
+    /// DXC asks the device for non-uniform indexing only where the index itself says `NonUniformResourceIndex`. An
+    /// engine that is used to its modules may not have enabled the feature otherwise.
+    #[inline]
+    pub(super) fn note_non_uniform(&mut self, place: &Place, element: &Expr<'a>) {
+        fn is_marked(expr: &Expr) -> bool {
+            matches!(expr.kind, ExprKind::Intrinsic(intrinsic, _) if intrinsic.action == Action::Stage(StageAction::NonUniform))
+                || expr.any_operand(&mut is_marked)
+        }
+        if let &Place::Descriptors(group) = place
+            && self.program.types.resource(element.ty).is_some()
+            && is_marked(element)
+        {
+            let variable = self.descriptor_variable(group, element.ty);
+            self.module.global_mut(variable).needs_non_uniform_indexing = true;
+        }
+    }
+
     /// The group as a value: pointers, in the arrays and structs that its type has.
     pub(super) fn descriptor_value(&mut self, group: Descriptors, ty: Type) -> Value {
         let place = Place::Descriptors(group);
@@ -375,6 +408,9 @@ impl<'a> Lowerer<'_, 'a> {
         };
         let group = self.partner_of_sampler(group).unwrap_or(group);
         let variable = self.descriptor_variable(group, ty);
+        if let Some(combined) = self.resources.uncombined.remove(&variable) {
+            self.module.global_mut(variable).ty = combined;
+        }
         let pointer = self.b().access_chain(variable, group.index.as_slice());
         let nominal = self.resource_pointer_type(resource);
         if self.b().type_of(pointer) == nominal { pointer } else { self.b().view(pointer, nominal) }

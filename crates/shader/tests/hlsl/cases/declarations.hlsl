@@ -195,3 +195,15 @@ template <int N> struct Tag {};
 EIGHT(1) EIGHT(2) EIGHT(3)
 void pick(Tag<21> tag, int more = 0) {}
 void f() { pick((Tag<21>)0); } // error: ambiguous
+
+// CASE `decltype` of an element is a reference
+template <typename A, typename B> struct Same { static const bool value = false; };
+template <typename A> struct Same<A, A> { static const bool value = true; };
+template <typename T> T copy(T value);
+struct S { float field; static const int shared_one = 1; };
+void f(float4 v, float list[2], S s) {
+    static_assert(Same<decltype(v.x), decltype(list[0])>::value && !Same<decltype(v.x), float>::value);
+    static_assert(Same<decltype(copy(v.x)), float>::value && Same<decltype(s.field), float>::value);
+    static_assert(Same<decltype(S::shared_one), const int>::value && !Same<decltype(s.shared_one), const int>::value);
+    decltype(v.x) several[2]; // error: no arrays of references
+}

@@ -102,3 +102,31 @@ float4 main() : SV_Target { return gather(0); }
 // CASE an image of doubles can be declared, but not used: -T ps_6_0
 Buffer<double> unused, used;
 double main() : SV_Target { return used[0]; } // error: no images of doubles
+
+// CASE a 16-bit image is refused only if the module would hold it: -T ps_6_2 -enable-16bit-types
+half4 unused(Texture2D<half4> image) { return image[uint2(0, 0)]; }
+float4 main() : SV_Target { return 0; }
+
+// CASE an index that says it is non-uniform asks for the feature: -T ps_6_6
+float4 main(uint i : I) : SV_Target { Texture2D t = ResourceDescriptorHeap[NonUniformResourceIndex(i) + 1]; return t[uint2(0, 0)]; }
+// has: SampledImageArrayNonUniformIndexing
+
+// CASE an index that is non-uniform by way of a variable is only marked: -T ps_6_6
+Texture2D all[];
+float4 main(uint i : I) : SV_Target { uint marked = NonUniformResourceIndex(i); return all[marked][uint2(0, 0)]; }
+// has: OpCapability ShaderNonUniform
+// lacks: SampledImageArrayNonUniformIndexing
+
+// CASE a combined texture that nothing uses stays an image: -T ps_6_0 -fspv-preserve-bindings
+[[vk::binding(0), vk::combinedImageSampler]] Texture2D t;
+[[vk::binding(0), vk::combinedImageSampler]] SamplerState s;
+float4 main() : SV_Target { return 0; }
+// lacks: OpTypeSampledImage
+
+// CASE a narrow enum takes a whole word: -T ps_6_2 -enable-16bit-types
+enum Kind : uint16_t { Near, Far };
+struct Item { Kind first; Kind second; };
+StructuredBuffer<Item> items;
+float4 main() : SV_Target { return items[0].second == Far; }
+// has: OpMemberDecorate %Item 1 Offset 4
+// lacks: Int16

@@ -110,3 +110,8 @@ struct In { float4 used : USED; float4 idle : IDLE; };
 struct Out { float4 position : SV_Position; };
 [maxvertexcount(1)] void main(line In ends[2], inout PointStream<Out> points) { points.Append((Out)ends[1].used); }
 // lacks: in_var_IDLE
+
+// CASE a declared wave built-in prunes: -T ps_6_0 -O3 -fspv-preserve-interface -fspv-target-env=vulkan1.1
+[[vk::ext_builtin_input(36)]] static const uint wave_size;
+float4 main(float4 used : USED, float4 idle : IDLE) : SV_Target { return used; }
+// lacks: in_var_IDLE
