@@ -35,7 +35,7 @@ pub fn compile(
         let manifest = lookups::observe(session, cc1, &headers.iter().collect::<Vec<_>>(), began)?;
         let Finished { output, stderr, reason } = workers.compile(&cc1.clang, action, &scanned)?;
         report.reasons.push(reason);
-        Ok((output, FrontEnd { stderr, headers, manifest: Ok(manifest) }))
+        Ok((output, FrontEnd { stderr, is_on_layer: false, headers, manifest: Ok(manifest) }))
     };
     there_or_here(session, report, there, here)
 }

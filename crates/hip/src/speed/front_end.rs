@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
-use spirefly_jobs::cache::{Manifest, Store};
+use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
 
 use super::precompile::{self, Item, Layer, Origin, Precompiler, Prefix};
 use super::{flags, lookups, run_plain};
@@ -16,10 +16,17 @@ use crate::tools::depfile;
 
 pub struct FrontEnd {
     pub stderr: String,
+    pub is_on_layer: bool,
     /// The source and every header, the system's too.
     pub headers: Vec<String>,
     /// Or why the result must not be remembered.
     pub manifest: std::result::Result<Manifest, String>,
+}
+
+const DOUBTFUL_NAMES: &str = "one could change how its templates are mangled";
+
+fn plain_key(cc1: &Cc1) -> Digest {
+    Key::new("plain").with(&cc1.source).with_all(&cc1.flags).finish()
 }
 
 /// How a source starts, and how much of that is precompiled.
@@ -37,12 +44,20 @@ impl<'a> Start<'a> {
         let prefix = match flags::against_precompiling(cc1) {
             _ if !session.allows(SpeedUp::Precompile) => Err("precompiling is off".to_owned()),
             Some(flag) => Err(format!("of {flag}")),
+            None if store.get(plain_key(cc1)) == Some(true) => Err(DOUBTFUL_NAMES.to_owned()),
             None => Prefix::of(cc1, &text).map_err(str::to_owned),
         };
         let prefix = prefix.inspect_err(|why| report.reasons.push(format!("no precompiled header, since {why}")));
         let precompiler = prefix.ok().map(|prefix| Precompiler::new(session, store, prefix)).transpose()?;
         let layer = precompiler.as_ref().and_then(|precompiler| precompiler.layer(is_edited, &mut report.reasons));
         Ok(Start { session, text, precompiler, layer })
+    }
+
+    /// For a compile whose names have turned out doubtful. Later ones of this file start so at once.
+    pub fn without_layer(self, store: &Store, cc1: &Cc1, report: &mut Report) -> Self {
+        store.put(plain_key(cc1), &true);
+        report.reasons.push(format!("ran again with no precompiled header, since {DOUBTFUL_NAMES}"));
+        Start { precompiler: None, layer: None, ..self }
     }
 
     /// Only the messages of a failure go to `report`, and they are always the plain compile's.
@@ -66,7 +81,7 @@ impl<'a> Start<'a> {
         let read: Vec<&String> = headers.iter().collect();
         precompiler.as_ref().filter(|_| layer.is_none()).inspect(|precompiler| precompiler.note_parsed(None, &read));
         let manifest = session.trace.span("observing", || lookups::observe(session, cc1, &read, began));
-        Ok(FrontEnd { stderr: printed.stderr, manifest, headers })
+        Ok(FrontEnd { stderr: printed.stderr, is_on_layer: false, manifest, headers })
     }
 }
 
@@ -120,7 +135,7 @@ impl FrontEnd {
         if let Some([Some(inner), Some(outer)]) = precompiler.prefix.read_ahead().map(|items| items.map(place)) {
             headers[inner..=outer.max(inner)].rotate_right(1);
         }
-        Ok(FrontEnd { stderr, headers, manifest })
+        Ok(FrontEnd { stderr, is_on_layer: true, headers, manifest })
     }
 }
 

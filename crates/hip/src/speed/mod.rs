@@ -115,12 +115,20 @@ fn compile_anew(
         false => is_edited,
     };
     let splits = session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays();
-    let front_end = session.slots.hold(|| {
-        let front_end = if splits { run_in_two_pieces(session, &start, cc1, report)? } else { None };
-        front_end.map_or_else(|| start.run(cc1, report), Ok)
+    let run = |start: &Start, report: &mut Report| {
+        let front_end = if splits { run_in_two_pieces(session, start, cc1, report)? } else { None };
+        let front_end = front_end.map_or_else(|| start.run(cc1, report), Ok)?;
+        Ok((files::read(&cc1.output)?, front_end))
+    };
+    let result = session.slots.hold(|| match run(&start, report)? {
+        (output, front_end)
+            if front_end.is_on_layer && precompile::has_doubtful_names(cc1, &output, &front_end.headers) =>
+        {
+            run(&start.without_layer(store, cc1, report), report)
+        }
+        result => Ok(result),
     });
-    let front_end = front_end.map_err(Error::io("run", &cc1.clang))??;
-    Ok((files::read(&cc1.output)?, front_end))
+    result.map_err(Error::io("run", &cc1.clang))?
 }
 
 /// The front end stops at bitcode, and the back end runs only on bitcode that it has not seen.

@@ -148,3 +148,19 @@ fn processors_share_the_wrapper_and_keep_their_own_macros() {
         .ok(&format!("{build} -Iown --explain -o fast; SPIREFLY_CACHE=off {build} -Iown -o plain; cmp fast plain"));
     assert_lacks(&fast, &["another processor's"]);
 }
+
+#[test]
+fn names_that_depend_on_the_first_spelling_of_a_type_are_the_plain_ones() {
+    let header = "template <bool> struct If { using Type = void; };
+                  namespace n { template <class T> struct Is { static constexpr bool value = true; };
+                                template <class T> typename If<Is<T>::value>::Type unused(T); }";
+    let start = "template <class T> typename If<n::Is<T>::value>::Type";
+    for (body, side) in [
+        ("__global__ k(T) {}\nvoid f() { k<<<1, 1>>>(1); }", "gfx906"),
+        ("elsewhere(T);\nvoid f() { elsewhere(1); }", "host"),
+        ("here(T) {}\ntemplate void here(int);", "host"),
+    ] {
+        let again = format!("{side} compile of a.hip: ran again with no precompiled header, since one could change");
+        assert_has(&second_build(header, &format!("{start} {body}"), "-O2"), &[&again]);
+    }
+}

@@ -5,6 +5,7 @@
 
 mod borrow;
 mod demand;
+mod names;
 mod prefix;
 mod vet;
 
@@ -13,6 +14,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Digest, LargeFile, Manifest, Store};
 
+pub use self::names::has_doubtful_names;
 pub use self::prefix::{Item, Origin, Prefix};
 use super::{flags, lookups, run_plain, scan};
 use crate::error::Result;
