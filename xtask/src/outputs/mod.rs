@@ -83,7 +83,8 @@ impl Check<'_> {
         let Ok(theirs) = self.tool("spirv-cross a.spv --reflect") else { return Ok(Verdict::NotReflected) };
         // It says what is used only after making GLSL of the module, which it cannot always do.
         let dump = self.start("spirv-cross a.spv -V --version 460 --remove-unused-variables --dump-resources")?;
-        let used = dump.status.success().then(|| String::from_utf8_lossy(&dump.stderr));
+        let printed = [dump.stderr, dump.stdout].concat();
+        let used = dump.status.success().then(|| String::from_utf8_lossy(&printed));
         reflection::compare(&ours, &serde_json::from_slice(&theirs)?, used.as_deref())?;
         Ok(if used.is_some() { Verdict::Passed } else { Verdict::UseNotCompared })
     }

@@ -54,12 +54,14 @@ const SCALARS: [(&str, &str, &str); 12] = [
 
 type Facts = BTreeSet<String>;
 
-/// `used` is SPIRV-Cross's dump of the resources that the first entry point reaches.
+/// `used` is SPIRV-Cross's dump of the resources that the first entry point reaches, and its GLSL.
 pub fn compare(ours: &Value, theirs: &Value, used: Option<&str>) -> Result<()> {
     let mut their_facts = their_facts(theirs);
-    let place = Regex::new(r"\(Set : (\d+)\) \(Binding : (\d+)\)")?;
-    their_facts
-        .extend(place.captures_iter(used.unwrap_or_default()).map(|found| format!("used {} {}", &found[1], &found[2])));
+    // The dump leaves out counter buffers, which only the GLSL shows.
+    for place in [r"\(Set : (\d+)\) \(Binding : (\d+)\)", r"layout\(set = (\d+), binding = (\d+).* buffer "] {
+        let (place, used) = (Regex::new(place)?, used.unwrap_or_default());
+        their_facts.extend(place.captures_iter(used).map(|found| format!("used {} {}", &found[1], &found[2])));
+    }
     let mut our_facts = our_facts(ours);
     our_facts.retain(|fact| used.is_some() || !fact.starts_with("used "));
     // From SPIR-V 1.4 on it lists only what is in the first entry point's interface.
@@ -197,6 +199,7 @@ fn their_type(module: &Value, holder: &Value, with_lengths: bool) -> String {
     };
     let element = match module["types"].get(name) {
         _ if holder["physical_pointer"] == true => "pointer".to_owned(),
+        Some(ty) if ty["physical_pointer"] == true => "pointer".to_owned(),
         Some(ty) => list(&ty["members"]).map(describe).collect(),
         None => name.to_owned(),
     };
