@@ -12,6 +12,8 @@ use crate::read::{self, Instruction, ReadError};
 
 /// The column in which opcodes start.
 const INDENT: usize = 15;
+/// A type's name holds those of its parts, so names could double with each declaration.
+const LONGEST_NAME: usize = 1024;
 
 pub fn disassemble(module: &[u32]) -> Result<String, ReadError> {
     let instructions = read::instructions(module)?;
@@ -79,7 +81,7 @@ impl Names {
     }
 
     fn suggest(&mut self, id: u32, name: &str) {
-        if self.names.contains_key(&id) {
+        if self.names.contains_key(&id) || name.len() > LONGEST_NAME {
             return;
         }
         let mut base = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
@@ -234,6 +236,13 @@ mod tests {
     fn masks_have_the_grammars_names() {
         let mask = "CooperativeMatrixOperands(MATRIX_A_SIGNED_COMPONENTS_KHR | SATURATING_ACCUMULATION_KHR)";
         assert_eq!(spell_mask(mask.to_owned()), "MatrixASignedComponentsKHR|SaturatingAccumulationKHR");
+    }
+
+    #[test]
+    fn names_do_not_grow_without_end() {
+        let arrays = (2..100).flat_map(|id| [4 << 16 | Core::TypeArray as u32, id, id - 1, id - 1]);
+        let module: Vec<u32> = [spirv::MAGIC_NUMBER, 1 << 16, 0, 100, 0].into_iter().chain(arrays).collect();
+        assert!(disassemble(&module).unwrap().lines().all(|line| line.len() < 4 * LONGEST_NAME));
     }
 
     #[test]
