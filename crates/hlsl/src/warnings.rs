@@ -9,6 +9,8 @@ pub const EXTRA_TOKENS: Warning = Warning::on("extra-tokens");
 pub const FOR_REDEFINITION: Warning = Warning::on("for-redefinition");
 pub const IGNORED_ATTRIBUTES: Warning = Warning::on("ignored-attributes");
 pub const INVALID_BUILT_IN: Warning = Warning::on("invalid-builtin");
+/// DXC's validator refuses this, unless `-Vd` turns it off.
+pub const LINKAGE: Warning = Warning::error("linkage");
 pub const LITERAL_CONVERSION: Warning = Warning::on("literal-conversion");
 pub const MACRO_REDEFINED: Warning = Warning::on("macro-redefined");
 pub const PRAGMA_MESSAGES: Warning = Warning::on("#pragma-messages");

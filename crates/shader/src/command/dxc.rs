@@ -52,7 +52,7 @@ const FLAGS: Flags = &[
     ("WX", Switch(|r| r.invocation.options.warnings_are_errors = true)),
     ("no-warnings w", Switch(|r| r.invocation.options.ignore_warnings = true)),
     ("W", Joined(Reading::warning)),
-    ("Vd", Switch(|r| _ = r.warning("no-straddle"))),
+    ("Vd", Switch(|r| _ = ["no-linkage", "no-straddle"].map(|name| r.warning(name)))),
     ("fdiagnostics-format=", Joined(Reading::message_format)),
     ("fcolor-diagnostics fdiagnostics-color fdiagnostics-color=", Joined(Reading::colour)),
     ("fno-color-diagnostics fno-diagnostics-color", Switch(|r| r.invocation.coloured = Some(false))),

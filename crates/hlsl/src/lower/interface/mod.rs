@@ -116,6 +116,14 @@ impl<'a> Lowerer<'_, 'a> {
         }
         if self.module.functions.is_empty() && !self.diagnostics.has_errors() {
             self.module.capabilities.push(spirv::Capability::Linkage as u32);
+            self.check_linkage(Span::NONE, "a library with no `[shader(…)]` function");
+        }
+    }
+
+    fn check_linkage(&mut self, span: Span, what: &str) {
+        if self.options.environment.vulkan_minor.is_some() {
+            let text = || format!("Vulkan cannot load {what}; to link it first, pass `-fspv-target-env=universal1.5`");
+            self.diagnostics.warn(crate::warnings::LINKAGE, span, text);
         }
     }
 
@@ -190,6 +198,7 @@ impl<'a> Lowerer<'_, 'a> {
         self.entry = Entry::new(Stage::Library);
         self.roots.push(id);
         let function = &self.program[id];
+        self.check_linkage(function.declared.name.span, "an exported function");
         let passing = |&parameter: &VariableId| {
             let declared = self.program[parameter].declared;
             let ty = self.ir_type(declared.ty);

@@ -123,3 +123,13 @@ void restart(out RayQuery<0> q) { q.TraceRayInline(scene, 0, 4, (RayDesc)0); }
     o[0] = chosen.Proceed();
 }
 // has: OpRayQueryProceedKHR
+
+// CASE a library for Vulkan has an entry point: -T lib_6_3 // error: Vulkan cannot load a library with no `[shader(…)]` function
+void forgotten() {}
+
+// CASE a library for Vulkan exports nothing: -T lib_6_3
+export float f() { return 1; } // error: Vulkan cannot load an exported function
+
+// CASE unless the validator is off: -T lib_6_3 -Vd
+export float f() { return 1; }
+// invalid
