@@ -81,8 +81,10 @@ fn bundles(bytes: &[u8]) -> Result<Vec<(Vec<Entry>, Option<usize>)>> {
     if let Some(metadata) = code_object::metadata(bytes)? {
         return Ok(vec![(vec![Entry { id: format!("hip-{}", metadata.target), data: bytes.to_vec() }], None)]);
     }
-    let finished =
-        if bundle::is_binary(bytes) { Some(bytes) } else { fat_object::section(bytes, fat_object::FAT_BINARY_SECTION) };
+    // A Windows program or library keeps eight letters of a section's name.
+    let names = [fat_object::FAT_BINARY_SECTION, &fat_object::FAT_BINARY_SECTION[..8]];
+    let in_section = || names.into_iter().find_map(|name| fat_object::section(bytes, name));
+    let finished = if bundle::is_binary(bytes) { Some(bytes) } else { in_section() };
     let read =
         |bundle: &[u8]| Ok((bundle::read_binary(bundle)?, compressed::is_compressed(bundle).then_some(bundle.len())));
     let mut bundles =

@@ -22,6 +22,7 @@ pub fn root(rocm: &Rocm, llvm: &Llvm) -> Result<String> {
         facts.iter().map(|(name, value)| format!("set(_SPIREFLY_{name} \"{}\")\n", quoted(value))).collect();
     support_folder(&[
         ("lib/cmake/hip-lang/hip-lang-config.cmake", &(settings.clone() + LANGUAGE_PACKAGE)),
+        ("lib/cmake/hip-lang/hip-lang-config-version.cmake", &(settings.clone() + VERSION_CHECK)),
         ("lib/cmake/hip/hip-config.cmake", &(settings.clone() + LIBRARY_PACKAGE)),
         ("lib/cmake/hip/hip-config-version.cmake", &(settings + VERSION_CHECK)),
     ])

@@ -33,12 +33,16 @@ pub fn with_hipcc_habits(args: &[String], variable: impl Fn(&str) -> Option<Stri
     let options = Options::parse(&args)?;
     let mut rewritten = if given.has(Id::Input) && !options.has(Id::Optimize) { words!["-O3"] } else { Vec::new() };
     let mut language_is_set = false;
+    let is_hip = |extension| {
+        HIP_EXTENSIONS.contains(&extension)
+            && (extension.starts_with("cu") || variable("HIP_COMPILE_CXX_AS_HIP").is_none_or(|it| it != "0"))
+    };
     for arg in &options.args {
         let word = arg.words[0].as_str();
         if arg.id == Id::Language {
             language_is_set = arg.value() != "none";
         }
-        if arg.id == Id::Input && !language_is_set && HIP_EXTENSIONS.contains(&files::extension(word)) {
+        if arg.id == Id::Input && !language_is_set && is_hip(files::extension(word)) {
             rewritten.extend(words!["-x", "hip", word, "-x", "none"]);
         } else if let Some(targets) = word.strip_prefix("--amdgpu-target=") {
             rewritten.push(format!("--offload-arch={targets}"));

@@ -18,7 +18,7 @@ use crate::tools::Tool;
 
 /// A short compile spends a fifth of its time on page faults. This has glibc's allocator ask for huge pages.
 const TUNABLES: &str = "GLIBC_TUNABLES";
-const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608";
+const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864";
 
 const MOST_REMOTE_JOBS: usize = 64;
 

@@ -44,7 +44,11 @@ fn builds_starts_and_follows_device_headers(project: &Project) {
 
 #[test]
 fn hip_as_a_language() {
-    let project = project("hip", "project(p HIP)\n", "");
+    let project = project(
+        "hip",
+        "project(p HIP)\nif(NOT hip-lang_VERSION VERSION_GREATER 5)\nmessage(FATAL_ERROR)\nendif()\n",
+        "",
+    );
     project.ok(
         "cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_HIP_COMPILER=$SF -DCMAKE_HIP_ARCHITECTURES=gfx90a",
     );
@@ -56,8 +60,10 @@ fn hip_as_a_package_with_a_precompiled_header() {
     let tail = "target_link_libraries(steps hip::device)\ntarget_link_libraries(shared hip::device)
                 target_precompile_headers(shared PRIVATE common.h)\n";
     let project = project("cpp", "project(p CXX)\nfind_package(hip REQUIRED)\n", tail);
-    project.ok("ln -s $SF hipcc; prefix=$($SF doctor | sed -n 's/^CMake prefix *//p')
-                cmake -B build -G 'Unix Makefiles' -DCMAKE_CXX_COMPILER=$PWD/hipcc -DCMAKE_PREFIX_PATH=$prefix -DGPU_TARGETS=gfx90a");
+    // A site's wrapper has no LLVM beside it.
+    project.write_script("clang++", "exec $SF \"$@\"");
+    project.ok("prefix=$($SF doctor | sed -n 's/^CMake prefix *//p')
+                cmake -B build -G 'Unix Makefiles' -DCMAKE_CXX_COMPILER=$PWD/clang++ -DCMAKE_PREFIX_PATH=$prefix -DGPU_TARGETS=gfx90a");
     builds_starts_and_follows_device_headers(&project);
 }
 

@@ -73,6 +73,12 @@ fn a_signal_leaves_no_process_and_no_file() {
 }
 
 #[test]
+fn a_signal_that_was_ignored_stays_ignored() {
+    let project = with_linker(r#"kill -HUP $PPID; kill -INT $PPID; exec ld "$@""#);
+    project.ok(&format!("echo 'int main() {{}}' >> a.hip; (trap '' HUP INT; {LINK} --hip-link); ./app"));
+}
+
+#[test]
 fn the_number_of_processes_is_bounded() {
     let project = Project::new(&[("a.hip", KERNEL), ("b.hip", KERNEL)]);
     // Each device link counts those that run at its start, and stays long enough to be seen.

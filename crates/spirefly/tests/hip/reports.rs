@@ -89,3 +89,42 @@ fn a_flag_for_the_host_alone_reaches_its_link() {
     assert_eq!(printed.matches("\"-fxray-instrument\"").count(), 1);
     assert_has(&printed, &["clang_rt.xray"]);
 }
+
+#[test]
+fn an_archive_in_a_response_file_joins_the_device_link() {
+    let project = Project::new(&[("lib.hip", LIBRARY), ("main.hip", CALLER), ("archives", "lib.a")]);
+    project.ok(&format!("{HIPCC} -fgpu-rdc -fPIC -c lib.hip main.hip; ar rcs lib.a lib.o"));
+    for archives in ["@archives", "-Wl,@archives"] {
+        project.ok(&format!("{HIPCC} -fgpu-rdc -shared main.o {archives} -o both.so"));
+        assert_eq!(project.kernels("both.so"), ["gfx90a _Z4callPi"]);
+    }
+}
+
+#[test]
+fn relocatable_code_links_into_a_windows_library() {
+    let project = Project::new(&[("lib.hip", LIBRARY), ("main.hip", CALLER)]);
+    let driver = "$SF $BARE --target=x86_64-pc-windows-msvc -fgpu-rdc --offload-arch=gfx1030";
+    // There is no runtime for Windows here to link with.
+    project.ok(&format!(
+        "{driver} -c lib.hip main.hip; {driver} --hip-link -fuse-ld=lld-link -shared lib.o main.o -o both.dll \
+         -nostdlib -no-hip-rt -Wl,/noentry,/force:unresolved"
+    ));
+    assert_eq!(project.kernels("both.dll"), ["gfx1030 _Z4callPi"]);
+}
+
+#[test]
+fn hipcc_leaves_cpp_files_alone_when_told_to() {
+    let project = Project::new(&[("a.cpp", "#ifdef __HIP__\n#error as HIP\n#endif\n"), ("b.cu", KERNEL)]);
+    assert_has(&project.error(&format!("{HIPCC} -c a.cpp")), &["as HIP"]);
+    project.ok(&format!("export HIP_COMPILE_CXX_AS_HIP=0; {HIPCC} -c a.cpp; {HIPCC} -c a.cpp b.cu"));
+    assert_eq!(project.kernels("b.o"), ["gfx90a _Z5twicePi"]);
+}
+
+#[test]
+fn each_part_of_rocm_may_have_a_prefix_of_its_own() {
+    let project = Project::new(&[("a.hip", KERNEL)]);
+    let printed = project.ok("mkdir -p runtime/include; ln -s /usr/include/hip runtime/include
+        ln -s /usr/lib/*-linux-gnu/amdgcn/bitcode libraries
+        HIP_PATH=$PWD/runtime HIP_DEVICE_LIB_PATH=$PWD/libraries $SF -c a.hip -###");
+    assert_has(&printed, &["/runtime/include\"", "/libraries/ocml.bc"]);
+}
