@@ -97,7 +97,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
         Some(peer)
     };
-    let cold = row("ordinary files, empty cache", &light, &|| rows.cold(&light));
+    let cold = row("ordinary files, empty cache", &light, &|| rows.cold(&light, usual));
     row("nothing changed, against ccache's hits", &light, &|| rows.unchanged(&light));
     if let Some(peer) = cold.filter(|_| options.server.is_some()) {
         row("on workers, empty cache", &light, &|| rows.remote(&light, Compiler::OursOnWorkers, peer));
@@ -105,10 +105,10 @@ pub fn run(options: &Options) -> Result<()> {
     }
     row("a fifth processor added", &light, &|| rows.warm(&light).and_then(|()| rows.both(&light, all)));
     row("one kernel edited", &light, &|| rows.edited(&light, Source::edit_kernel));
-    row("ordinary files with -g, empty cache", &debug, &|| rows.cold(&debug));
+    row("ordinary files with -g, empty cache", &debug, &|| rows.cold(&debug, usual));
     row("one file seen once, on one core", &light, &|| rows.seen_once(&light, usual));
     row("one file seen once, for one processor", &light, &|| rows.seen_once(&light, &usual[..1]));
-    row("template-heavy files, empty cache", &heavy, &|| rows.cold(&heavy));
+    row("template-heavy files, empty cache", &heavy, &|| rows.cold(&heavy, usual));
     row("host code edited in a template-heavy file", &heavy, &|| rows.edited(&heavy[..1], Source::edit_host));
     print!("{}", rows.notes.borrow());
     ensure!(failures == 0, "{failures} rows failed");
@@ -140,13 +140,9 @@ impl Rows<'_> {
         Ok((peer, ours, compare::same_objects(sources, Compiler::Ours)?))
     }
 
-    /// Ours runs before and after the peer, and the mean counts, as a shared machine's speed drifts over minutes.
-    fn cold(&self, sources: &[Source]) -> Result<Row> {
+    fn cold(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
         self.bench.empty_cache()?;
-        let before = self.bench.build(Compiler::Ours, sources, self.usual)?;
-        self.bench.empty_cache()?;
-        let (peer, after, compared) = self.both(sources, self.usual)?;
-        Ok((peer, Cost { wall: before.wall.midpoint(after.wall), cpu: before.cpu.midpoint(after.cpu) }, compared))
+        self.both(sources, processors)
     }
 
     /// Clang's objects are those of the first row, as is its cost. Each such compiler has a cache of its own.
@@ -211,9 +207,7 @@ impl Rows<'_> {
     /// The fastest run of each, since a difference of a few percent is otherwise lost in the noise.
     fn seen_once(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
         let one = [sources[0].on_one_core()];
-        let rows = (0..self.rounds)
-            .map(|_| self.bench.empty_cache().and_then(|()| self.both(&one, processors)))
-            .collect::<Result<Vec<Row>>>()?;
+        let rows = (0..self.rounds).map(|_| self.cold(&one, processors)).collect::<Result<Vec<Row>>>()?;
         let fastest =
             |cost: fn(&Row) -> Cost| rows.iter().map(cost).min_by(|one, other| one.wall.total_cmp(&other.wall));
         let costs =
