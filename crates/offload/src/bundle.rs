@@ -51,7 +51,7 @@ pub fn read_binary(bytes: &[u8]) -> Result<Vec<Entry>> {
 }
 
 /// The bundles of a `.hip_fatbin` section, which has one for each file that was linked.
-pub fn split_section(section: &[u8]) -> Result<Vec<&[u8]>> {
+pub(crate) fn split_section(section: &[u8]) -> Result<Vec<&[u8]>> {
     in_a_row(
         section,
         |rest| {

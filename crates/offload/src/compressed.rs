@@ -14,7 +14,7 @@ const ZLIB: u64 = 0;
 const ZSTD: u64 = 1;
 
 /// The largest bundle that is expanded, in bytes.
-pub const EXPANDED_LIMIT: u64 = 16 << 30;
+pub(crate) const EXPANDED_LIMIT: u64 = 16 << 30;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Compression {

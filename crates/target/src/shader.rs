@@ -140,11 +140,8 @@ const ENVIRONMENTS: [(&str, Option<u8>, SpirvVersion); 7] = [
 ];
 
 impl Environment {
-    pub const VULKAN_1_0: Self = Self::row(0);
-    pub const VULKAN_1_1: Self = Self::row(1);
     pub const VULKAN_1_2: Self = Self::row(3);
     pub const VULKAN_1_3: Self = Self::row(4);
-    pub const VULKAN_1_4: Self = Self::row(5);
 
     const fn row(index: usize) -> Environment {
         Environment { vulkan_minor: ENVIRONMENTS[index].1, spirv: ENVIRONMENTS[index].2 }

@@ -135,7 +135,7 @@ pub fn ask(session: &Session, args: &[String]) -> Result<Answer> {
 }
 
 /// As `ask`, but remembers the answer for as long as what clang looked at stays the same.
-pub fn ask_once(session: &Session, args: &[String]) -> Result<Answer> {
+fn ask_once(session: &Session, args: &[String]) -> Result<Answer> {
     let Some(store) = session.store.as_ref().filter(|_| can_remember(session, args)) else {
         return ask(session, args);
     };

@@ -10,6 +10,7 @@ mod store;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_bytes::ByteBuf;
 
 pub use key::{Digest, Key};
 pub use manifest::{Change, Disk, Manifest, Observer};
@@ -50,7 +51,7 @@ impl Store {
         respell: impl Fn(&str) -> String,
     ) -> Result<(Manifest, T), Miss> {
         let mut miss = Miss::Unknown;
-        for entry in self.get::<Vec<ByteString>>(key).unwrap_or_default() {
+        for entry in self.get::<Vec<ByteBuf>>(key).unwrap_or_default() {
             let Ok((mut manifest, rest)) = postcard::take_from_bytes::<Manifest>(entry.as_ref()) else { continue };
             manifest.respell(&respell);
             match manifest.check(disk) {
@@ -64,12 +65,9 @@ impl Store {
 
     pub fn remember<T: Serialize>(&self, key: Digest, manifest: &Manifest, value: &T) {
         let Ok(entry) = postcard::to_stdvec(&(manifest, value)) else { return };
-        let mut entries: Vec<ByteString> = self.get(key).unwrap_or_default();
+        let mut entries: Vec<ByteBuf> = self.get(key).unwrap_or_default();
         entries.insert(0, entry.into());
         entries.truncate(ENTRIES_PER_KEY);
         self.put(key, &entries);
     }
 }
-
-/// Bytes that serialize as one block.
-pub type ByteString = serde_bytes::ByteBuf;

@@ -1,0 +1,69 @@
+//! A compile that no cache has, on this machine.
+
+use spirefly_jobs::cache::Store;
+
+use super::front_end::{FrontEnd, Start};
+use super::lookups::{self, SearchPath};
+use super::{flags, precompile, run_pure};
+use crate::error::{Error, Result};
+use crate::files::{self, words};
+use crate::job::Cc1;
+use crate::plan::FileType;
+use crate::run::{self, Report};
+use crate::session::{Session, SpeedUp};
+
+/// The output, and what was read.
+pub fn compile(
+    session: &Session,
+    store: &Store,
+    cc1: &Cc1,
+    is_edited: bool,
+    report: &mut Report,
+) -> Result<(Vec<u8>, FrontEnd)> {
+    let start = Start::of(session, store, cc1, is_edited, report)?;
+    let cc1 = &Cc1 { output: session.temporaries.name("output", "o"), ..cc1.clone() };
+    // A file that has been edited once is likely to be again, and most are never edited.
+    let pays = || match cc1.side.is_device() {
+        true => lookups::has_much_device_code(&cc1.source, &SearchPath::of(cc1)),
+        false => is_edited,
+    };
+    let splits = session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays();
+    let run = |start: &Start, report: &mut Report| {
+        let front_end = if splits { run_in_two_pieces(session, start, cc1, report)? } else { None };
+        let front_end = front_end.map_or_else(|| start.run(cc1, report), Ok)?;
+        Ok((files::read(&cc1.output)?, front_end))
+    };
+    let result = session.slots.hold(|| match run(&start, report)? {
+        (output, front_end)
+            if front_end.is_on_layer && precompile::has_doubtful_names(cc1, &output, &front_end.headers) =>
+        {
+            run(&start.without_layer(store, cc1, report), report)
+        }
+        result => Ok(result),
+    });
+    result.map_err(Error::io("run", &cc1.clang))?
+}
+
+/// The front end stops at bitcode, and the back end runs only on bitcode that it has not seen.
+/// `None` if the compile must run in one piece after all.
+fn run_in_two_pieces(session: &Session, start: &Start, cc1: &Cc1, report: &mut Report) -> Result<Option<FrontEnd>> {
+    let bitcode = session.temporaries.name("front-end", "bc");
+    let action = words!["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];
+    let front_end = start.run(&Cc1 { action, output: bitcode.clone(), ..cc1.clone() }, report)?;
+
+    let (source, language) = (bitcode.clone(), FileType::Bitcode);
+    let mut back_end = Cc1 { source, language, depfile: None, embed: None, ..cc1.clone() };
+    back_end.remove(flags::DEVICE_LIBRARIES);
+    let (back_end, mut printed) = (flags::portable(back_end).invocation(), Report::default());
+    let result = match front_end.manifest {
+        Ok(_) => run_pure(session, &back_end, &[bitcode], &cc1.output, &|| (), &mut printed),
+        Err(_) => run::spawn(session, &back_end, &mut printed),
+    };
+    // Without the source, the back end's messages have no lines to point at.
+    if result.is_err() || !printed.stderr.is_empty() {
+        report.reasons.push("ran again in one piece, since its back end had messages".to_owned());
+        return Ok(None);
+    }
+    report.reasons.extend(printed.reasons.iter().map(|reason| format!("its back end {reason}")));
+    Ok(Some(front_end))
+}
