@@ -10,7 +10,7 @@ use crate::jobs::{Job, Set};
 use crate::tools::{self, Tools, run_aloud};
 
 const TARGETS: [&str; 7] = ["hlsl", "response", "triple", "bundle", "offload_binary", "archive", "spirv"];
-const LONGEST_INPUT: usize = 16 << 10;
+const LONGEST_INPUT: usize = 64 << 10;
 
 const TRIPLES: [&str; 5] = [
     "spirv1.6-unknown-vulkan1.3-compute",
