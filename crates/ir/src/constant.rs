@@ -95,7 +95,7 @@ impl Module {
     }
 
     /// An operation that the driver evaluates when it specializes the module.
-    pub fn spec_op(&mut self, op: spirv::Op, ty: Type, operands: &[Operand]) -> Value {
+    pub(crate) fn spec_op(&mut self, op: spirv::Op, ty: Type, operands: &[Operand]) -> Value {
         self.intern_constant(ty, Constant::SpecOp(op, operands.into()))
     }
 
@@ -139,7 +139,7 @@ impl Module {
     }
 
     #[inline]
-    pub fn is_undef(&self, value: Value) -> bool {
+    pub(crate) fn is_undef(&self, value: Value) -> bool {
         matches!(self.as_constant(value), Some(Constant::Undef))
     }
 

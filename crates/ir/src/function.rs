@@ -31,6 +31,8 @@ bitflags::bitflags! {
         const NEGATED = 1 << 3;
         /// On `Case`: it also takes the values that no case names.
         const DEFAULT = 1 << 4;
+        /// On `Loop`: the source skips the rest of some trips with `continue`.
+        const CONTINUES = 1 << 5;
     }
 }
 

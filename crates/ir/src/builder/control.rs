@@ -102,7 +102,7 @@ impl Builder<'_> {
             LoopHint::Unroll(_) => LoopControl::UNROLL,
             LoopHint::DontUnroll => LoopControl::DONT_UNROLL,
         };
-        self.open_loop(&[control.bits().into()], Vec::new());
+        self.open_loop(&[control.bits().into()], Flags::empty(), Vec::new());
         self.open(Op::Region, &[], Flags::empty());
     }
 
@@ -128,6 +128,9 @@ impl Builder<'_> {
 
     /// Goes to the step of the innermost loop.
     pub fn continue_(&mut self) {
+        if let Some(header) = self.draft.constructs[self.enclosing(|op| op == Op::Loop).0].opener {
+            self.draft.function.insts[header].flags |= Flags::CONTINUES;
+        }
         self.exit(self.enclosing(|op| op == Op::Region));
     }
 
@@ -215,8 +218,8 @@ impl Builder<'_> {
     }
 
     /// Opens a loop. Only the `carried` slots keep their values from one trip to the next.
-    pub(crate) fn open_loop(&mut self, operands: &[Operand], carried: Vec<Slot>) -> Target {
-        let target = self.open(Op::Loop, operands, Flags::empty());
+    pub(crate) fn open_loop(&mut self, operands: &[Operand], flags: Flags, carried: Vec<Slot>) -> Target {
+        let target = self.open(Op::Loop, operands, flags);
         if self.draft.reachable {
             self.note_write(self.code().insts.len() - 1);
             for &slot in &carried {

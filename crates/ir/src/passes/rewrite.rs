@@ -190,7 +190,7 @@ impl<'a> Rewriter<'a> {
         {
             self.b.draft.frame = if self.frame == Frame::default() { frame } else { self.frame };
         }
-        self.b.flags = inst.flags - Flags::NEGATED - Flags::DEFAULT;
+        self.b.flags = inst.flags - Flags::NEGATED - Flags::DEFAULT - Flags::CONTINUES;
     }
 
     /// Copies from `start` to the end of its block. If the block just goes on to the next, control stays reachable.
@@ -296,7 +296,7 @@ impl<'a> Rewriter<'a> {
             let steady = if unrolled.is_none() { visitor.steady(self, header) } else { Vec::new() };
             let mut carried = visitor.carried(self, header);
             carried.extend(self.changing_slots(visitor, header, &steady));
-            let target = self.b.open_loop(self.source.operands(header), carried);
+            let target = self.b.open_loop(self.source.operands(header), self.source.insts[header].flags, carried);
             self.labels[outer].target.get_or_insert(target);
             self.bind_params(visitor);
             self.block(visitor, body);

@@ -5,7 +5,7 @@ use spirv::{LoopControl, Op as Core};
 use super::nesting::Nesting;
 use super::rewrite::Rewriter;
 use super::trips;
-use crate::{Effect, Function, Op, Value, ValueKind};
+use crate::{Effect, Flags, Function, Op, Value, ValueKind};
 
 /// A loop that would make more instructions stays a loop, with its hint for the driver.
 const SIZE_LIMIT: usize = 1 << 21;
@@ -28,7 +28,11 @@ pub(super) enum Unrolling {
 
 impl Unrolling {
     fn wants(self, function: &Function, nesting: &Nesting, header: usize) -> bool {
-        let is_marked = |at: usize| function.literals(at).next().unwrap_or(0) & LoopControl::UNROLL.bits() != 0;
+        // Copies of a body with `continue` keep all their branches, and only add to the module.
+        let is_marked = |at: usize| {
+            function.literals(at).next().unwrap_or(0) & LoopControl::UNROLL.bits() != 0
+                && !function.insts[at].flags.contains(Flags::CONTINUES)
+        };
         let end = function.insts[header].link();
         let stays_inside = |at: usize| match function.insts[at].op {
             Op::Loop => is_marked(at),

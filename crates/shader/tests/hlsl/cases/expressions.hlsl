@@ -162,3 +162,10 @@ float main(float3 v : V) : SV_Target { return v > 0 ? 1 : 2; } // warning: is cu
 
 // CASE only a literal as written warns of its fraction: -T ps_6_0 -WX
 int2 main() : SV_Target { int half_of_three = 3.0 / 2.0; int2 spread = 1.5; return spread + half_of_three; }
+
+// CASE the driver unrolls a loop with continue: -T cs_6_0
+RWStructuredBuffer<uint> data;
+[numthreads(1, 1, 1)] void main() {
+    [unroll] for (uint i = 0; i < 4; ++i) { if (data[i] == 7) continue; data[i] = i; }
+}
+// has: Unroll
