@@ -24,6 +24,7 @@ mod operators;
 mod overloads;
 mod places;
 mod scope;
+mod spelling;
 mod statements;
 mod structs;
 mod templates;

@@ -236,7 +236,11 @@ impl<'a> Checker<'a, '_> {
                 format!("an enum must be based on an integer, not {}", self.show(underlying)),
             );
         };
-        let id = self.program.add_enum(Enum { name: written.name, is_scoped: written.is_scoped });
+        let id = self.program.add_enum(Enum {
+            prefix: self.scopes[self.here.scope].prefix,
+            name: written.name,
+            is_scoped: written.is_scoped,
+        });
         let scope = self.open_named(self.here.scope, ScopeKind::Other, written.name.symbol);
         self.scopes.enums.push(scope);
         let ty = self.intern(TypeKind::Enum(id, scalar));

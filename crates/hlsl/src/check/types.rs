@@ -35,7 +35,7 @@ impl<'a> Checker<'a, '_> {
                 self.error(specifiers.span, format!("only a matrix has a row or column order, not {}", self.show(ty)));
             }
         }
-        if specifiers.modifiers.contains(Modifiers::NORMALIZED)
+        if specifiers.modifiers.intersects(Modifiers::SNORM | Modifiers::UNORM)
             && ty.component().is_some_and(|scalar| !scalar.is_float())
         {
             self.report(specifiers.span, format!("only floats can be `snorm` or `unorm`, not {}", self.show(ty)));
@@ -50,16 +50,8 @@ impl<'a> Checker<'a, '_> {
     }
 
     pub(super) fn named_type(&mut self, path: Path<'a>) -> Option<Qualified> {
-        let name = self.resolve_name(path, Wanted::Type)?;
-        let entity = self.with_arguments(name, path.last())?;
-        let mut named = self.type_named_by(entity, path.last().name)?;
-        if matches!(name, Entity::Object(_))
-            && path.last().arguments.is_none()
-            && self.program.types.resource(named.ty).is_some()
-        {
-            named.modifiers |= Modifiers::DEFAULT_ARGUMENTS;
-        }
-        Some(named)
+        let entity = self.resolve(path, Wanted::Type)?;
+        self.type_named_by(entity, path.last().name)
     }
 
     pub(super) fn type_named_by(&mut self, entity: Entity<'a>, name: Name) -> Option<Qualified> {

@@ -43,6 +43,9 @@ impl<'a> Checker<'a, '_> {
             declared.ty = self.require_complete(declared.ty, name.span);
         }
         let storage = self.storage(&declared, is_local, initializer.is_some()).unwrap_or(Storage::Static);
+        if storage == Storage::Descriptor && self.options.reflect {
+            self.record_spelling(specifiers, &declared);
+        }
         let id = self.add_variable(declared, storage);
         self.declare(name, Entity::Variable(id));
         match (deduced, initializer) {

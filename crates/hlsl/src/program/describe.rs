@@ -4,12 +4,25 @@ use super::*;
 use crate::builtins;
 use crate::symbol::Interner;
 
+/// Template arguments can nest until a name is exponentially long, so only this many levels are spelled out.
+pub(super) const DEPTH: u32 = 6;
+
+impl TemplateValue {
+    pub(super) fn describe(self, describe_type: &dyn Fn(Type) -> String) -> String {
+        match self {
+            TemplateValue::Type(ty, _) => describe_type(ty),
+            TemplateValue::Constant(Type::BOOL, value) => (value != 0).to_string(),
+            TemplateValue::Constant(_, value) => (value as i64).to_string(),
+            TemplateValue::Template(_) => "template".into(),
+        }
+    }
+}
+
 impl Program<'_> {
     pub fn describe(&self, ty: Type, names: &Interner) -> String {
-        self.describe_within(ty, names, 6)
+        self.describe_within(ty, names, DEPTH)
     }
 
-    /// Template arguments can nest until a name is exponentially long, so only `depth` levels are spelled out.
     fn describe_within(&self, ty: Type, names: &Interner, depth: u32) -> String {
         let Some(depth) = depth.checked_sub(1) else { return "...".into() };
         let inner = |ty| self.describe_within(ty, names, depth);
@@ -33,9 +46,14 @@ impl Program<'_> {
             TypeKind::Struct(id) => {
                 let Struct { prefix, name, template_arguments, .. } = self[id];
                 let name = Some(&names[name.symbol]).filter(|name| !name.is_empty()).unwrap_or("<unnamed struct>");
-                format!("{prefix}{name}{}", self.describe_arguments(template_arguments, &inner))
+                let arguments: Vec<_> = template_arguments.iter().map(|argument| argument.describe(&inner)).collect();
+                if arguments.is_empty() {
+                    format!("{prefix}{name}")
+                } else {
+                    format!("{prefix}{name}<{}>", arguments.join(", "))
+                }
             }
-            TypeKind::Enum(id, _) => names[self[id].name.symbol].into(),
+            TypeKind::Enum(id, _) => format!("{}{}", self[id].prefix, &names[self[id].name.symbol]),
             TypeKind::Resource(resource) => {
                 resource.element().map_or(object.into(), |of| format!("{object}<{}>", inner(of)))
             }
@@ -51,19 +69,6 @@ impl Program<'_> {
             TypeKind::IntegralConstant(ty, value) => format!("vk::integral_constant<{}, {value}>", inner(ty)),
             TypeKind::SpirvLiteral(constant) => format!("vk::Literal<{}>", inner(constant)),
             TypeKind::Legacy => "Direct3D 9 object".into(),
-        }
-    }
-
-    pub fn describe_arguments(&self, arguments: &[TemplateValue], describe: &dyn Fn(Type) -> String) -> String {
-        let describe = |argument: &TemplateValue| match *argument {
-            TemplateValue::Type(ty, _) => describe(ty),
-            TemplateValue::Constant(Type::BOOL, value) => (value != 0).to_string(),
-            TemplateValue::Constant(_, value) => (value as i64).to_string(),
-            TemplateValue::Template(_) => "template".into(),
-        };
-        match arguments {
-            [] => String::new(),
-            _ => format!("<{}>", arguments.iter().map(describe).collect::<Vec<_>>().join(", ")),
         }
     }
 

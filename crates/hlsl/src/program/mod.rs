@@ -1,6 +1,7 @@
 //! The checked program: every name resolved, every expression typed, every template instantiated.
 
 mod attribute;
+mod canonical;
 mod code;
 pub mod constant;
 mod describe;
@@ -13,6 +14,7 @@ use std::ops::{Index, IndexMut};
 use spirefly_diagnostics::Span;
 
 pub use attribute::*;
+pub use canonical::with_arguments;
 pub use code::*;
 pub use scalar::*;
 pub use types::*;
@@ -24,7 +26,7 @@ pub use crate::syntax::{Modifiers, Name, Register};
 pub struct Program<'a> {
     pub types: Types,
     pub structs: Vec<Struct<'a>>,
-    pub enums: Vec<Enum>,
+    pub enums: Vec<Enum<'a>>,
     pub variables: Vec<Variable<'a>>,
     pub functions: Vec<Function<'a>>,
     pub buffers: Vec<Buffer<'a>>,
@@ -32,6 +34,8 @@ pub struct Program<'a> {
     pub globals: Vec<VariableId>,
     /// Aliases that ask for capabilities or extensions, and that the source uses.
     pub used_aliases: Vec<(Type, Attributes<'a>)>,
+    /// Under `-fspv-reflect`: the types of global resources as they are written, by the place of each one's name.
+    pub spellings: rustc_hash::FxHashMap<Span, String>,
 }
 
 macro_rules! tables {
@@ -64,7 +68,7 @@ macro_rules! tables {
 
 tables! {
     StructId structs Struct<'a>, add_struct;
-    EnumId enums Enum, add_enum;
+    EnumId enums Enum<'a>, add_enum;
     VariableId variables Variable<'a>, add_variable;
     FunctionId functions Function<'a>, add_function;
     BufferId buffers Buffer<'a>, add_buffer;
@@ -198,7 +202,8 @@ pub enum TemplateValue {
     Template(u32),
 }
 
-pub struct Enum {
+pub struct Enum<'a> {
+    pub prefix: &'a str,
     pub name: Name,
     pub is_scoped: bool,
 }

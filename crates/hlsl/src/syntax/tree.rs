@@ -61,7 +61,7 @@ bitflags::bitflags! {
         const OUT = 1 << 8;
         const ROW_MAJOR = 1 << 9;
         const COLUMN_MAJOR = 1 << 10;
-        const NORMALIZED = 1 << 11;
+        const SNORM = 1 << 11;
         const COHERENT = 1 << 12;
         const LINEAR = 1 << 13;
         const CENTROID = 1 << 14;
@@ -86,8 +86,7 @@ bitflags::bitflags! {
         const PACKED_BY_COLUMN = 1 << 31;
         /// A ray payload's field that says which stages may read and write it.
         const ACCESS_QUALIFIED = 1 << 32;
-        /// A built-in template that is named without arguments, such as `Texture2D`.
-        const DEFAULT_ARGUMENTS = 1 << 33;
+        const UNORM = 1 << 33;
 
         const VOLATILE = 1 << 34;
         const SHARED = 1 << 35;
@@ -117,7 +116,8 @@ impl Modifiers {
             word::INOUT => Self::IN | Self::OUT,
             word::ROW_MAJOR => Self::ROW_MAJOR,
             word::COLUMN_MAJOR => Self::COLUMN_MAJOR,
-            word::SNORM | word::UNORM => Self::NORMALIZED,
+            word::SNORM => Self::SNORM,
+            word::UNORM => Self::UNORM,
             word::GLOBALLY_COHERENT | word::REORDER_COHERENT => Self::COHERENT,
             word::LINEAR => Self::LINEAR,
             word::CENTROID => Self::CENTROID,

@@ -275,6 +275,12 @@ impl Writer<'_> {
         let user = std::mem::replace(&mut self.span, global.span);
         let mut operands = Words::from_slice(&[module.class_of(global) as u32]);
         operands.extend(global.initializer.map(|value| self.outer_value(value)));
+        // What a decoration names must come before its target.
+        for named in
+            global.decorations.iter().flat_map(|decoration| &decoration.operands).filter_map(|operand| operand.value())
+        {
+            self.outer_value(named);
+        }
         let id = self.declare(Core::Variable, global.ty, &operands);
         self.globals[index] = id;
         self.name(id, global.name);

@@ -159,7 +159,7 @@ impl<'a> Lowerer<'_, 'a> {
         }
         let format = self.declared_format(&declared, resource);
         let held = self.held_type(group, resource, format);
-        // A decoration on the buffer may name its counter, which must then come first. It is dropped if never used.
+        // The counter is dropped if it is never used.
         let counter = resource.has_counter().then(|| {
             let ty = self.counter_type();
             let ty = self.descriptor_count(group).map_or(ty, |length| self.array_type(ty, length, None));
@@ -200,17 +200,14 @@ impl<'a> Lowerer<'_, 'a> {
                 self.decorate(variable, Kind::RelaxedPrecision);
             }
         }
-        if !matches!(resource, Resource::Sampler { .. }) {
-            let name = builtins::object_name(TypeKind::Resource(resource)).unwrap_or_default();
-            let samples = match resource {
-                Resource::Image(Image { samples: samples @ 1.., .. }) => format!(",{samples}"),
-                _ => String::new(),
-            };
-            let element = resource
-                .element()
-                .filter(|_| !declared.modifiers.contains(Modifiers::DEFAULT_ARGUMENTS))
-                .map_or(String::new(), |element| format!(":<{}{samples}>", self.program.describe(element, self.names)));
-            self.reflect_type(variable, &(name.to_lowercase() + &element));
+        if self.options.reflect && !matches!(resource, Resource::Sampler { .. }) {
+            let written = self.program.spellings.get(&declared.name.span).cloned();
+            let spelling = written
+                .unwrap_or_else(|| self.program.canonical_name(self.program.types.innermost(declared.ty), self.names));
+            let (name, arguments) = spelling.split_at(spelling.find('<').unwrap_or(spelling.len()));
+            let coherence = if declared.modifiers.contains(Modifiers::COHERENT) { "globallycoherent " } else { "" };
+            let colon = if arguments.is_empty() { "" } else { ":" };
+            self.reflect_type(variable, &format!("{coherence}{}{colon}{arguments}", name.to_lowercase()));
         }
         self.apply_inline_decorations(variable, declared.attributes);
     }

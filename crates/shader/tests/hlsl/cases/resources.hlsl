@@ -130,3 +130,22 @@ StructuredBuffer<Item> items;
 float4 main() : SV_Target { return items[0].second == Far; }
 // has: OpMemberDecorate %Item 1 Offset 4
 // lacks: Int16
+
+// CASE reflection spells a type as it is written: -T cs_6_6 -fspv-reflect -fspv-preserve-bindings
+typedef float2 Pair;
+namespace scene { struct Light { float power; }; }
+using namespace scene;
+Texture2D<Pair> pairs;
+globallycoherent RWTexture2D<unorm float4> colours;
+StructuredBuffer<Light> lights;
+Buffer<vector<int, 1 + 2> > triples;
+[numthreads(1, 1, 1)] void main() {
+    RWStructuredBuffer<uint2> entry = ResourceDescriptorHeap[0];
+    entry[0] = 1;
+    entry.IncrementCounter();
+}
+// has: "texture2d:<Pair>"
+// has: "globallycoherent rwtexture2d:<unorm float4>"
+// has: "structuredbuffer:<scene::Light>"
+// has: "buffer:<vector<int,3> >"
+// has: "rwstructuredbuffer:<vector<unsigned int,2> >"
