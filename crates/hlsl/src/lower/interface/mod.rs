@@ -1,11 +1,13 @@
 //! Entry points: the function that Vulkan calls, which reads the stage's inputs, calls the user's function and writes
 //! the stage's outputs.
 
+mod geometry;
 mod hull;
 mod locations;
 mod mesh;
 mod modes;
 mod pruning;
+mod rays;
 mod semantics;
 mod transfer;
 mod varyings;
@@ -51,13 +53,11 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(stage: Stage) -> Entry {
-        let (instances, call_stack, statics, modes, interface, varyings, located, distances, streams, patches) =
-            Default::default();
         Entry {
             stage,
-            instances,
-            call_stack,
-            statics,
+            instances: FxHashMap::default(),
+            call_stack: Vec::new(),
+            statics: FxHashSet::default(),
             uses_interlock: false,
             uses_quads: false,
             reads_at_vertices: false,
@@ -65,14 +65,14 @@ impl Entry {
             buffer_status: None,
             constant_inputs: Vec::new(),
             indexed: Vec::new(),
+            modes: Vec::new(),
+            interface: Vec::new(),
+            varyings: Vec::new(),
+            located: Vec::new(),
+            distances: Vec::new(),
+            streams: Vec::new(),
             task_payload: None,
-            modes,
-            interface,
-            varyings,
-            located,
-            distances,
-            streams,
-            patches,
+            patches: [None; 2],
         }
     }
 }
@@ -90,15 +90,6 @@ struct Connected {
     ports: Vec<Port>,
     result: VaryingId,
 }
-
-/// The modifier of a geometry shader's input, its mode, and its number of vertices.
-const PRIMITIVES: [(Modifiers, ExecutionMode, u32); 5] = [
-    (Modifiers::POINT, ExecutionMode::InputPoints, 1),
-    (Modifiers::LINE, ExecutionMode::InputLines, 2),
-    (Modifiers::TRIANGLE, ExecutionMode::Triangles, 3),
-    (Modifiers::LINE_ADJ, ExecutionMode::InputLinesAdjacency, 4),
-    (Modifiers::TRIANGLE_ADJ, ExecutionMode::InputTrianglesAdjacency, 6),
-];
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn entry_points(&mut self) {
@@ -310,10 +301,6 @@ impl<'a> Lowerer<'_, 'a> {
         }
     }
 
-    pub(super) fn traces_with_nv(&self) -> bool {
-        self.options.names_extension("SPV_NV_ray_tracing")
-    }
-
     /// Declares the variables for a function's parameters and result. `vertices` makes the outputs arrays.
     fn connect(
         &mut self,
@@ -399,111 +386,10 @@ impl<'a> Lowerer<'_, 'a> {
         })
     }
 
-    fn ray_port(&mut self, parameter: Declared<'a>, index: usize, is_written: bool) -> Place {
-        let class = match (self.entry.stage, index) {
-            (Stage::ClosestHit | Stage::AnyHit | Stage::Miss, 0) => StorageClass::IncomingRayPayloadKHR,
-            (Stage::ClosestHit | Stage::AnyHit, 1) => StorageClass::HitAttributeKHR,
-            (Stage::Callable, 0) => StorageClass::IncomingCallableDataKHR,
-            (stage, _) => {
-                return Place::Value(
-                    self.fail(parameter.ty, format!("a {} shader cannot have this parameter", stage.name())),
-                );
-            }
-        };
-        let is_attribute = class == StorageClass::HitAttributeKHR;
-        if self.program.types.structure(parameter.ty).is_none() || parameter.is_output() == is_attribute {
-            self.report(
-                self.span,
-                if is_attribute { "hit attributes are an `in` struct" } else { "a payload is an `inout` struct" },
-            );
-        }
-        if class == StorageClass::IncomingRayPayloadKHR {
-            self.check_payload(parameter.ty, self.span);
-        }
-        let variable = self.global(parameter, class);
-        if is_attribute {
-            // Only from here can an entry point list it, and so keep it under `-fspv-preserve-interface`.
-            if self.is_at_least(SpirvVersion::V1_4) {
-                self.add_to_interface(variable, "");
-            }
-            return Place::Value(self.b().load(variable));
-        }
-        if !is_written {
-            self.touch(variable);
-        }
-        Place::Memory(variable, Layout::LOGICAL)
-    }
-
     /// Reflection lists only what code loads or stores, and engines size their payloads by it.
     fn touch(&mut self, payload: Value) {
         let value = self.b().load(payload);
         self.b().store(payload, value);
-    }
-
-    /// A struct that says which stages may touch its fields must also say that it is a payload.
-    pub(super) fn check_payload(&mut self, ty: Type, span: Span) {
-        let Some(payload) = self.program.types.structure(ty).map(|id| &self.program[id]) else { return };
-        let is_qualified =
-            payload.fields.iter().any(|field| field.declared.modifiers.contains(Modifiers::ACCESS_QUALIFIED));
-        if is_qualified && !payload.attributes.has(AttributeKind::RayPayload) {
-            self.report(
-                span,
-                format!("{} has `read` or `write` qualifiers, so it needs `[raypayload]`", self.show(ty)),
-            );
-        }
-    }
-
-    fn geometry_modes(&mut self, function: FunctionId) {
-        let parameters = || self.program[function].parameters.iter().map(|&id| self.program[id].declared);
-        let inputs: Vec<_> = parameters()
-            .flat_map(|parameter| {
-                PRIMITIVES
-                    .iter()
-                    .filter(move |row| parameter.modifiers.contains(row.0))
-                    .map(move |row| (parameter, row))
-            })
-            .collect();
-        let outputs: Vec<_> = parameters()
-            .filter_map(|parameter| {
-                if let TypeKind::Stream { topology, .. } = self.kind(parameter.ty) {
-                    Some((parameter, topology))
-                } else {
-                    None
-                }
-            })
-            .collect();
-        if inputs.is_empty() {
-            self.report(self.span, "a geometry shader needs an input such as `triangle Vertex vertices[3]`");
-        }
-        for &(parameter, &(_, mode, vertices)) in &inputs {
-            if mode != inputs[0].1.1 {
-                self.report(parameter.name.span, "a geometry shader takes only one kind of primitive");
-            } else if self.program.types.sequence(parameter.ty).and_then(|(_, length)| length) != Some(vertices)
-                && self.program.contents(parameter.ty).leaves > 0
-            {
-                self.report(parameter.name.span, format!("this primitive is an array of {vertices} vertices"));
-            }
-            self.mode(mode, &[]);
-        }
-        if let Some((parameter, _)) = outputs.iter().find(|output| output.1 != outputs[0].1) {
-            self.report(parameter.name.span, "a geometry shader emits only one kind of primitive");
-        }
-        let modes = [ExecutionMode::OutputPoints, ExecutionMode::OutputLineStrip, ExecutionMode::OutputTriangleStrip];
-        self.mode(modes[outputs.first().map_or(0, |output| output.1 as usize)], &[]);
-    }
-
-    /// Writes a vertex to a stream or, without one, ends the stream's strip.
-    pub(super) fn emit(&mut self, stream: Place, vertex: Option<(Value, Type)>) {
-        let index = self.entry.streams.iter().position(|&known| matches!(stream, Place::Varying(id, _) if id == known));
-        let Some(index) = index else {
-            return self.report(self.span, "a stream must be a parameter of the entry point, passed on as it is");
-        };
-        if let Some((value, ty)) = vertex {
-            self.store(&stream, ty, value);
-        }
-        let ops = [[Op::EndPrimitive, Op::EmitVertex], [Op::EndStreamPrimitive, Op::EmitStreamVertex]];
-        let number = (self.entry.streams.len() > 1).then(|| self.uint(index as u32));
-        self.op(ops[usize::from(number.is_some())][usize::from(vertex.is_some())], Type::VOID, number.as_slice());
     }
 
     /// Calls a connected function. `vertex` says which element of arrayed outputs it writes.

@@ -362,6 +362,15 @@ impl<'p, 'a> Lowerer<'p, 'a> {
         wanted.filter(|entry| entry.0).for_each(|entry| self.decorate(pointer, entry.1));
     }
 
+    /// A pixel shader's input that cannot be interpolated must say so.
+    pub(in crate::lower) fn keep_flat(&mut self, input: Value, ty: Type) {
+        if self.entry.stage == Stage::Pixel
+            && self.program.types.innermost(ty).component().is_some_and(|scalar| !scalar.is_float())
+        {
+            self.decorate(input, spirv::Decoration::Flat);
+        }
+    }
+
     pub(super) fn add_to_interface(&mut self, pointer: Value, semantic: &str) {
         if !self.entry.interface.contains(&pointer) {
             self.entry.interface.push(pointer);

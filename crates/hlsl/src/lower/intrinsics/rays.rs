@@ -150,15 +150,6 @@ impl<'a> Lowerer<'_, 'a> {
         if native == ty { value } else { self.transpose(value, native) }
     }
 
-    /// A pixel shader's input that cannot be interpolated must say so.
-    pub(in crate::lower) fn keep_flat(&mut self, input: Value, ty: Type) {
-        if self.entry.stage == Stage::Pixel
-            && self.program.types.innermost(ty).component().is_some_and(|scalar| !scalar.is_float())
-        {
-            self.decorate(input, spirv::Decoration::Flat);
-        }
-    }
-
     pub(in crate::lower) fn read_built_in(&mut self, built_in: BuiltIn, ty: Type) -> Value {
         let built_in =
             if built_in == BuiltIn::RayTmaxKHR && self.traces_with_nv() { BuiltIn::HitTNV } else { built_in };
