@@ -43,8 +43,8 @@ impl Narrowing {
             let leaves = types.leaves(function.insts[load].ty) as usize;
             is_candidate[load] && (extracts.len() <= FEW || extracts.len() * SPARSE <= leaves)
         });
-        // Small parts come first: they are the indices and flags that further loads and branches wait for.
-        loads.values_mut().for_each(|extracts| extracts.sort_by_key(|&at| types.leaves(function.insts[at].ty)));
+        // Scalars come first: they are the indices and flags that further loads and branches wait for.
+        loads.values_mut().for_each(|extracts| extracts.sort_by_key(|&at| !types.is_scalar(function.insts[at].ty)));
         Narrowing(loads)
     }
 
