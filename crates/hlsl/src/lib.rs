@@ -24,7 +24,7 @@ pub use preprocess::{FileError, Files, Lexed, SourceText};
 
 use preprocess::Pragma;
 use symbol::Interner;
-use token::TokenFlags;
+use token::{TokenFlags, TokenKind};
 
 /// A main file and all that it includes, as tokens.
 pub struct Preprocessed {
@@ -58,18 +58,21 @@ impl Preprocessed {
         let preprocess::Preprocessed { tokens, pragmas, .. } = &self.output;
         // A spelling is given once, and numbered in the order of first use: symbols differ from compile to compile.
         let (mut numbers, mut spellings, mut last) = (vec![0u32; self.names.len()], Vec::new(), 0);
-        let codes = tokens.iter().map(|token| {
+        const _: () = assert!(limits::TOKENS <= 1 << 24 && TokenKind::COUNT <= 1 << 6);
+        let mut codes = vec![[0; 4]; tokens.len()];
+        for (token, code) in tokens.iter().zip(&mut codes) {
             let number = &mut numbers[token.symbol.index()];
             if *number == 0 {
                 last += 1;
                 *number = last;
+                spellings.extend_from_slice(self.names[token.symbol].as_bytes());
                 // No byte of UTF-8 is this large.
-                spellings.extend(self.names[token.symbol].bytes().chain([0xFF]));
+                spellings.push(0xFF);
             }
-            let [a, b, c, d] = number.to_le_bytes();
-            [token.kind as u8 | u8::from(token.flags.contains(TokenFlags::HALF_SHIFT)) << 7, a, b, c, d]
-        });
-        let mut bytes = Vec::from_iter(codes).into_flattened();
+            let is_half_shift = token.flags.contains(TokenFlags::HALF_SHIFT);
+            *code = (*number << 7 | u32::from(is_half_shift) << 6 | token.kind as u32).to_le_bytes();
+        }
+        let mut bytes = codes.into_flattened();
         bytes.append(&mut spellings);
         for (at, pragma) in pragmas {
             let name = if let Pragma::SetWarning { name, .. } = pragma { &self.names[*name] } else { "" };
@@ -87,19 +90,18 @@ impl Preprocessed {
         let Preprocessed { mut names, output } = self;
         let arena = bumpalo::Bump::with_capacity(output.tokens.len() * 48);
         let earlier = output.is_whole.then(|| diagnostics.mark())?;
-        let (declarations, source_blocks) =
-            diagnostics.in_phase(|diagnostics| syntax::parse(&output, &arena, &mut names, diagnostics));
+        let source = diagnostics.in_phase(|diagnostics| syntax::parse(&output, &arena, &mut names, diagnostics));
         drop(output);
         if diagnostics.has_errors_since(earlier) {
             return None;
         }
         let program =
-            diagnostics.in_phase(|diagnostics| check::check(declarations, &arena, options, &mut names, diagnostics));
+            diagnostics.in_phase(|diagnostics| check::check(&source, &arena, options, &mut names, diagnostics));
         if diagnostics.has_errors() {
             return None;
         }
         let mut module = lower::lower(&program, &names, options, diagnostics);
-        module.source_blocks = source_blocks;
+        module.source_blocks = source.blocks;
         (!diagnostics.has_errors()).then_some(module)
     }
 }

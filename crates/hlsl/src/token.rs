@@ -35,6 +35,8 @@ macro_rules! token_kinds {
         pub enum TokenKind { End, Word, Number, String, Character, Stray, Parameter, $($name),* }
 
         impl TokenKind {
+            pub const COUNT: usize = TokenKind::Parameter as usize + 1 + [$($text),*].len();
+
             /// The spelling of a punctuator.
             pub fn punctuation(self) -> Option<&'static str> {
                 match self {

@@ -42,7 +42,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn call_by_name(&mut self, path: Path<'a>, arguments: &mut Arguments<'a>) -> Option<Checked<'a>> {
-        let syntax::Segment { name, arguments: template_arguments } = *path.last();
+        let syntax::Segment { name, arguments: template_arguments } = path.last();
         let call = Call { name, template_arguments, object: self.this(name.span), arguments };
         let mut overloads = Overloads::default();
         if path.qualifier().is_none() {
@@ -93,7 +93,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn call_method(&mut self, object: Checked<'a>, path: Path<'a>, arguments: &[Checked<'a>]) -> Option<Checked<'a>> {
-        let syntax::Segment { name, arguments: template_arguments } = *path.last();
+        let syntax::Segment { name, arguments: template_arguments } = path.last();
         let object = self.contents_of(object);
         let call = Call { name, template_arguments, object: Some(object), arguments };
         let Some(owner) = self.program.types.structure(object.ty) else {

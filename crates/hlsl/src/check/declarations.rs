@@ -151,10 +151,8 @@ impl<'a> Checker<'a, '_> {
         let order = declared.modifiers.row_major().filter(|_| is_matrix);
         let order = order
             .map_or(Modifiers::empty(), |by_row| if by_row { Modifiers::ROW_MAJOR } else { Modifiers::COLUMN_MAJOR });
-        Entity::Type(
-            Qualified { ty: declared.ty, modifiers: (declared.modifiers & TYPE_MODIFIERS) | order },
-            declared.attributes,
-        )
+        let named = Qualified { ty: declared.ty, modifiers: (declared.modifiers & TYPE_MODIFIERS) | order };
+        Entity::of_alias(named, declared.attributes, self.arena)
     }
 
     fn typedef(&mut self, base: Qualified, specifiers: &Specifiers<'a>, declarator: &Declarator<'a>) {
@@ -165,7 +163,7 @@ impl<'a> Checker<'a, '_> {
             self.program[id].name = declarator.name;
         }
         match (self.scopes.own(self.here.scope, declarator.name.symbol), alias) {
-            (Some(Entity::Type(old, _)), Entity::Type(new, _)) if old.ty == new.ty => {}
+            (Some(Entity::Type(old, _)), Entity::Type(new, _)) if old == new => {}
             _ => self.declare(declarator.name, alias),
         }
     }

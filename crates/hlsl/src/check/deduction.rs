@@ -180,10 +180,10 @@ impl<'a> Checker<'a, '_> {
     fn match_path(&mut self, deduction: &mut Deduction<'a>, path: Path<'a>, value: TemplateValue) -> bool {
         let last = path.last();
         let parameter = deduction.parameter(last.name.symbol).filter(|_| path.qualifier().is_none());
-        let is_plain = |segment: &syntax::Segment| {
+        let is_plain = |segment: syntax::Segment| {
             segment.arguments.is_none() && deduction.parameter(segment.name.symbol).is_none()
         };
-        let is_deducible = path.qualifier().is_none_or(|qualifier| qualifier.0.iter().all(is_plain))
+        let is_deducible = path.qualifier().is_none_or(|qualifier| qualifier.segments().all(is_plain))
             && last.name.symbol != crate::symbol::word::DECLTYPE;
         let (Some(patterns), TemplateValue::Type(ty, _), true) = (last.arguments, value, is_deducible) else {
             return parameter.is_none_or(|index| deduction.assign(index, value));
@@ -200,7 +200,7 @@ impl<'a> Checker<'a, '_> {
                 && self.match_all(deduction, patterns, values);
         }
         let Some(entity) = self.resolve_name(path, Wanted::Anything) else { return false };
-        if let Entity::Object(object) = entity {
+        if let Entity::Object(&object) = entity {
             let is_spirv = matches!((object, self.kind(ty)), (builtins::Object::SpirvType { .. }, TypeKind::Spirv(_)));
             let is_instance = is_spirv || builtins::object_of(self.kind(ty)) == object;
             return !is_instance || self.match_all(deduction, patterns, &self.object_arguments(ty));
@@ -297,8 +297,11 @@ impl Specificity<'_, '_> {
 
     fn of_path(&mut self, path: Path) -> u32 {
         let is_dependent =
-            path.qualifier().is_some_and(|qualifier| qualifier.0.iter().any(|segment| segment.arguments.is_some()));
-        match (position(self.parameters, path.0[0].name.symbol), path.last().arguments) {
+            path.qualifier().is_some_and(|qualifier| qualifier.segments().any(|segment| segment.arguments.is_some()));
+        match (
+            path.segments().next().and_then(|first| position(self.parameters, first.name.symbol)),
+            path.last().arguments,
+        ) {
             _ if is_dependent => 1,
             (parameter, Some(arguments)) => {
                 1 + u32::from(parameter.is_none()) + self.of_all(arguments).min(Self::FIXED - 3)

@@ -32,7 +32,7 @@ impl<'a> Checker<'a, '_> {
                     let base = checker.specified(specifiers);
                     checker.alias(base, specifiers, declarator)
                 });
-                alias.filter(|alias| !matches!(alias, Entity::Type(named, _) if named.ty == Type::ERROR))?
+                alias.filter(|alias| !matches!(alias, Entity::Type(Type::ERROR, _)))?
             }
             Declaration::Variables(Variables { declarators: [_], .. }) => {
                 Entity::Variable(self.variable_instance(id, values, span)?)

@@ -204,7 +204,7 @@ impl<'a> Checker<'a, '_> {
             Form::Named(name) => {
                 let name = Name { symbol: self.names.intern(name), span: call.name.span };
                 let entity = self.find_in(ScopeId::GLOBAL, name.symbol, Wanted::Type)?;
-                let entity = self.with_arguments(entity, &syntax::Segment { name, arguments: None })?;
+                let entity = self.with_arguments(entity, syntax::Segment { name, arguments: None })?;
                 self.type_named_by(entity, name)?.ty
             }
             Form::Struct => {

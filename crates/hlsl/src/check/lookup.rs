@@ -55,7 +55,7 @@ impl<'a> Checker<'a, '_> {
         let earlier = match old {
             Entity::Variable(id) => Some(self.program[id].declared.name),
             Entity::Field(id, index) => Some(self.program[id].fields[index as usize].declared.name),
-            Entity::Type(named, _) => self.program.types.structure(named.ty).map(|id| self.program[id].name),
+            Entity::Type(ty, _) => self.program.types.structure(ty).map(|id| self.program[id].name),
             _ => None,
         };
         let text = format!("{} is already defined", self.quote(name.symbol));
@@ -97,7 +97,7 @@ impl<'a> Checker<'a, '_> {
             return None;
         } else if let intrinsics @ [_, ..] = builtins::overloads(builtins::FUNCTIONS, &text) {
             Entity::Functions(self.overloads.add(Overloads { intrinsics, ..Overloads::default() }))
-        } else if let Some(&(_, object)) = builtins::OBJECTS.iter().find(|row| row.0 == text) {
+        } else if let Some((_, object)) = builtins::OBJECTS.iter().find(|row| row.0 == text) {
             match object {
                 Object::Struct(fields) => Entity::of_type(self.built_in_struct(name, fields)),
                 _ => Entity::Object(object),
@@ -173,9 +173,9 @@ impl<'a> Checker<'a, '_> {
 
     /// What a path names. The last segment's template arguments are left to the caller.
     pub(super) fn resolve_name(&mut self, path: Path<'a>, wanted: Wanted) -> Option<Entity<'a>> {
-        let Segment { name, arguments } = *path.last();
+        let Segment { name, arguments } = path.last();
         if let (word::DECLTYPE, Some([syntax::TemplateArgument::Value(operand)])) = (name.symbol, arguments) {
-            return Some(Entity::of_type(self.declared_type_of(operand)));
+            return Some(Entity::of_alias(self.declared_type_of(operand), Attributes::default(), self.arena));
         }
         let Some(qualifier) = path.qualifier() else {
             return self.find(name.symbol, wanted).or_else(|| self.unknown_name(None, name, wanted));
@@ -190,10 +190,10 @@ impl<'a> Checker<'a, '_> {
         self.with_arguments(entity, path.last())
     }
 
-    pub(super) fn with_arguments(&mut self, entity: Entity<'a>, segment: &Segment<'a>) -> Option<Entity<'a>> {
-        let Segment { name, arguments } = *segment;
+    pub(super) fn with_arguments(&mut self, entity: Entity<'a>, segment: Segment<'a>) -> Option<Entity<'a>> {
+        let Segment { name, arguments } = segment;
         match (entity, arguments) {
-            (Entity::Object(object), _) => {
+            (Entity::Object(&object), _) => {
                 self.object_type(object, name, arguments.unwrap_or_default()).map(Entity::of_type)
             }
             (Entity::Functions(_), _) | (_, None) => Some(entity),
@@ -212,7 +212,7 @@ impl<'a> Checker<'a, '_> {
         }
         let ty = match self.resolve(path, Wanted::Type)? {
             Entity::Namespace(scope) => return Some(scope),
-            Entity::Type(named, _) => named.ty,
+            Entity::Type(ty, _) => ty,
             _ => return self.refuse(name.span, format!("{} needs template arguments", self.quote(name.symbol))),
         };
         self.complete(ty, name.span);

@@ -126,20 +126,23 @@ impl Context {
 }
 
 pub fn check<'a>(
-    declarations: &'a [syntax::Declaration<'a>],
+    source: &syntax::Source<'a>,
     arena: &'a Bump,
     options: &Options,
     names: &mut Interner,
     diagnostics: &mut Diagnostics,
 ) -> Program<'a> {
     let start = diagnostics.mark();
+    let mut program = Program::default();
+    program.variables.reserve(source.counts.variables);
+    program.functions.reserve(source.counts.functions);
     let mut checker = Checker {
         arena,
         options,
         names,
         diagnostics,
-        program: Program::default(),
-        scopes: Scopes::new(),
+        program,
+        scopes: Scopes::new(source.counts),
         overloads: OverloadSets::default(),
         here: Context::at(ScopeId::GLOBAL),
         statements: Vec::new(),
@@ -149,7 +152,7 @@ pub fn check<'a>(
         leaked_loop_variables: FxHashSet::default(),
         depth: 0,
         struct_sources: Vec::new(),
-        function_sources: Vec::new(),
+        function_sources: Vec::with_capacity(source.counts.functions),
         waiting_methods: Vec::new(),
         wanted_instances: Vec::new(),
         waiting_initializers: FxHashMap::default(),
@@ -160,7 +163,7 @@ pub fn check<'a>(
         templates_are_abandoned: false,
         instance_faults: Vec::new(),
     };
-    checker.declarations(declarations);
+    checker.declarations(source.declarations);
     checker.check_wanted_instances();
     checker.diagnostics.insert(start, checker.instance_faults);
     checker.program

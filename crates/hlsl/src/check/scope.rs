@@ -32,10 +32,10 @@ pub enum Entity<'a> {
     Constant(Type, u64),
     Field(StructId, u32),
     Functions(OverloadsId),
-    Type(Qualified, Attributes<'a>),
+    Type(Type, Option<&'a Additions<'a>>),
     Namespace(ScopeId),
     Template(TemplateId),
-    Object(Object),
+    Object(&'static Object),
     Heap {
         of_samplers: bool,
     },
@@ -43,9 +43,24 @@ pub enum Entity<'a> {
     Ambiguous,
 }
 
-impl Entity<'_> {
-    pub fn of_type(ty: impl Into<Qualified>) -> Self {
-        Entity::Type(ty.into(), Attributes::default())
+// Every use of a name copies one.
+const _: () = assert!(size_of::<Entity>() <= 16);
+
+/// What the name of a type brings besides the type. Few bring anything.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Additions<'a> {
+    pub modifiers: Modifiers,
+    pub attributes: Attributes<'a>,
+}
+
+impl<'a> Entity<'a> {
+    pub fn of_type(ty: Type) -> Self {
+        Entity::Type(ty, None)
+    }
+
+    pub fn of_alias(Qualified { ty, modifiers }: Qualified, attributes: Attributes<'a>, arena: &'a Bump) -> Self {
+        let adds = !modifiers.is_empty() || !attributes.0.is_empty();
+        Entity::Type(ty, adds.then(|| &*arena.alloc(Additions { modifiers, attributes })))
     }
 
     pub fn is_type_like(self) -> bool {
@@ -101,9 +116,14 @@ pub struct Scopes<'a> {
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new() -> Self {
-        let (entities, hidden_types) = Default::default();
-        let mut scopes = Scopes { scopes: Vec::new(), entities, clock: 0, hidden_types, enums: Vec::new() };
+    pub fn new(expected: syntax::Counts) -> Self {
+        let mut scopes = Scopes {
+            scopes: Vec::with_capacity(expected.scopes),
+            entities: FxHashMap::with_capacity_and_hasher(expected.variables + expected.functions, Default::default()),
+            clock: 0,
+            hidden_types: FxHashMap::default(),
+            enums: Vec::new(),
+        };
         scopes.scopes.push(Scope::new(None, ScopeKind::Namespace, ""));
         scopes.add(ScopeId::GLOBAL, ScopeKind::Namespace, Some("vk::"));
         scopes.bind(ScopeId::GLOBAL, word::VK, Entity::Namespace(ScopeId::VULKAN));

@@ -23,7 +23,7 @@ impl<'a> Checker<'a, '_> {
 
     fn spell_path(&mut self, path: Path<'a>) -> String {
         let mut segments = Vec::new();
-        for segment in path.0 {
+        for segment in path.segments() {
             let arguments: Vec<_> =
                 segment.arguments.unwrap_or_default().iter().map(|&argument| self.spell_argument(argument)).collect();
             segments.push(with_arguments(&self.names[segment.name.symbol], &arguments));

@@ -66,10 +66,10 @@ impl<'a> Checker<'a, '_> {
             Some(_) => self.scopes.own(self.here.scope, name.symbol),
             None => Some(self.resolve(written.path, Wanted::Type)?),
         };
-        if let Some(Entity::Type(named, _)) = known
-            && let Some(id) = self.program.types.structure(named.ty)
+        if let Some(Entity::Type(ty, _)) = known
+            && let Some(id) = self.program.types.structure(ty)
         {
-            return Some((id, named.ty));
+            return Some((id, ty));
         }
         let (id, ty) = self.add_struct(name, self.here.scope);
         self.declare(name, Entity::of_type(ty));
@@ -203,7 +203,7 @@ impl<'a> Checker<'a, '_> {
         let known =
             if is_use { self.find(name.symbol, Wanted::Type) } else { self.scopes.own(self.here.scope, name.symbol) };
         let ty = match known {
-            Some(Entity::Type(named, _)) if matches!(self.kind(named.ty), TypeKind::Enum(..)) => named.ty,
+            Some(Entity::Type(ty, _)) if matches!(self.kind(ty), TypeKind::Enum(..)) => ty,
             _ if is_use => return self.refuse(name.span, format!("{} is not an enum", self.quote(name.symbol))),
             _ => self.add_enum(written)?,
         };

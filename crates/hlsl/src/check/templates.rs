@@ -147,7 +147,7 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn template_named_by(&self, entity: Entity) -> Option<TemplateId> {
         match entity {
             Entity::Template(id) => Some(id),
-            Entity::Type(named, _) => self.struct_sources[self.program.types.structure(named.ty)?.0 as usize].template,
+            Entity::Type(ty, _) => self.struct_sources[self.program.types.structure(ty)?.0 as usize].template,
             _ => None,
         }
     }
@@ -185,7 +185,9 @@ impl<'a> Checker<'a, '_> {
                 }
             };
             let entity = match value {
-                TemplateValue::Type(ty, modifiers) => Entity::of_type(Qualified { ty, modifiers }),
+                TemplateValue::Type(ty, modifiers) => {
+                    Entity::of_alias(Qualified { ty, modifiers }, Attributes::default(), self.arena)
+                }
                 TemplateValue::Constant(ty, bits) => Entity::Constant(ty, bits),
                 TemplateValue::Template(id) => Entity::Template(TemplateId(id)),
             };

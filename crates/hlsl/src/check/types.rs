@@ -1,7 +1,7 @@
 //! From the syntax of a type to the type.
 
 use super::lookup::Wanted;
-use super::scope::Qualified;
+use super::scope::{Additions, Qualified};
 use super::*;
 use crate::syntax::{BaseType, Dimensions, Path, Specifiers, TemplateArgument, TypeName};
 
@@ -56,11 +56,12 @@ impl<'a> Checker<'a, '_> {
 
     pub(super) fn type_named_by(&mut self, entity: Entity<'a>, name: Name) -> Option<Qualified> {
         match entity {
-            Entity::Type(named, attributes) => {
+            Entity::Type(ty, None) => Some(ty.into()),
+            Entity::Type(ty, Some(&Additions { modifiers, attributes })) => {
                 if !attributes.0.is_empty() {
-                    self.program.used_aliases.push((named.ty, attributes));
+                    self.program.used_aliases.push((ty, attributes));
                 }
-                Some(named)
+                Some(Qualified { ty, modifiers })
             }
             Entity::Template(_) => {
                 self.refuse(name.span, format!("{} needs template arguments", self.quote(name.symbol)))

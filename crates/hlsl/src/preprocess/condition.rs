@@ -34,7 +34,7 @@ impl Preprocessor<'_> {
         if name.kind != TokenKind::Word || (is_enclosed && self.next_raw().kind != TokenKind::CloseParen) {
             self.error(first.span, "`defined` takes the name of a macro");
         }
-        self.definition(name.word()).is_some()
+        self.definitions.get(name.word()).is_some()
     }
 }
 

@@ -38,7 +38,7 @@ impl Preprocessor<'_> {
             word::DEFINE => self.define(),
             word::UNDEF => {
                 if let Some(name) = self.macro_name() {
-                    self.set_definition(name.symbol, None);
+                    self.definitions.set(name.symbol, None);
                 }
             }
             word::IF => {
@@ -51,7 +51,7 @@ impl Preprocessor<'_> {
                     self.open[depth].guard = Guard::Inside(tested);
                 }
                 self.expect_end_of_directive();
-                self.open_conditional(hash, self.definition(tested).is_some() == (name.symbol == word::IFDEF));
+                self.open_conditional(hash, self.definitions.get(tested).is_some() == (name.symbol == word::IFDEF));
             }
             word::ELIF | word::ELSE | word::ENDIF => {
                 if !self.continue_conditional(name) {
@@ -115,7 +115,7 @@ impl Preprocessor<'_> {
         if let Some((span, fault)) = fault_in_body(&self.bodies[start..], form) {
             return self.error(span, fault);
         }
-        if let Some(old) = self.definition(name.symbol).map(|id| &self.macros[id.index()]) {
+        if let Some(old) = self.definitions.get(name.symbol).map(|id| &self.macros[id.index()]) {
             let essence = |token: &Token| (token.kind, token.symbol);
             let (old_body, new_body) = (&self.bodies[old.body.clone()], &self.bodies[start..]);
             if old.form != form || !old_body.iter().map(essence).eq(new_body.iter().map(essence)) {

@@ -21,6 +21,24 @@ impl MacroId {
     }
 }
 
+/// The macro that each name stands for now.
+#[derive(Default)]
+pub struct Definitions(Vec<Option<MacroId>>);
+
+impl Definitions {
+    #[inline]
+    pub fn get(&self, name: Symbol) -> Option<MacroId> {
+        *self.0.get(name.index())?
+    }
+
+    pub fn set(&mut self, name: Symbol, definition: Option<MacroId>) {
+        if self.0.len() <= name.index() {
+            self.0.resize(name.index() + 1, None);
+        }
+        self.0[name.index()] = definition;
+    }
+}
+
 pub struct Macro {
     pub form: Form,
     pub body: Range<usize>,
@@ -84,19 +102,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn add_macro(&mut self, name: Symbol, form: Form, body: Range<usize>) {
         self.macros.push(Macro { form, body, is_expanding: false });
-        self.set_definition(name, NonZeroU32::new(self.macros.len() as u32).map(MacroId));
-    }
-
-    pub(super) fn set_definition(&mut self, name: Symbol, definition: Option<MacroId>) {
-        if self.definitions.len() <= name.index() {
-            self.definitions.resize(self.names.len(), None);
-        }
-        self.definitions[name.index()] = definition;
-    }
-
-    #[inline]
-    pub(super) fn definition(&self, name: Symbol) -> Option<MacroId> {
-        *self.definitions.get(name.index())?
+        self.definitions.set(name, NonZeroU32::new(self.macros.len() as u32).map(MacroId));
     }
 
     #[inline]
@@ -117,7 +123,7 @@ impl Preprocessor<'_> {
 
     #[inline]
     fn macro_to_expand(&self, token: &mut Token) -> Option<MacroId> {
-        let id = self.definition(token.word())?;
+        let id = self.definitions.get(token.word())?;
         if self.macros[id.index()].is_expanding {
             token.flags |= TokenFlags::PAINTED;
         }
@@ -205,7 +211,7 @@ impl Preprocessor<'_> {
         }
         let mut range = arguments.written[index].clone();
         let written = &arguments.tokens[range.clone()];
-        if let Some(&first_macro) = written.iter().find(|token| self.definition(token.word()).is_some()) {
+        if let Some(&first_macro) = written.iter().find(|token| self.definitions.get(token.word()).is_some()) {
             self.pending.push(end(first_macro.span));
             self.pending.extend(written.iter().rev());
             self.argument_depth += 1;

@@ -160,7 +160,9 @@ impl Preprocessor<'_> {
             Err(FileError(text)) => return self.stop(span, text),
         };
         let header = &self.headers[id.0];
-        if (header.is_once && header.was_entered) || header.guard.is_some_and(|name| self.definition(name).is_some()) {
+        if (header.is_once && header.was_entered)
+            || header.guard.is_some_and(|name| self.definitions.get(name).is_some())
+        {
             return;
         }
         self.includes_followed += 1;

@@ -22,14 +22,21 @@ pub struct Lexed {
 /// A position, and whether it is outside a directive. These only grow from one step to the next.
 type State = (u32, bool);
 
+/// It ends where the next step is from.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
-    from: State,
+    from: u32,
+    is_outside_directive: bool,
     pub start: u32,
-    pub end: u32,
     pub kind: TokenKind,
     pub flags: TokenFlags,
     pub symbol: Symbol,
+}
+
+impl Step {
+    fn state(&self) -> State {
+        (self.from, self.is_outside_directive)
+    }
 }
 
 impl Lexed {
@@ -37,14 +44,14 @@ impl Lexed {
         let mut lexed = Lexed { steps: Vec::new(), words: Interner::default(), skips: Vec::new() };
         let mut lexer = Lexer::new(text, Span::NONE);
         loop {
-            let from = lexer.state();
+            let (from, is_outside_directive) = lexer.state();
             let Token { kind, flags, symbol, span, .. } = lexer.next(&mut lexed.words);
             let (start, (end, _)) = (span.bytes_after(Span::NONE), lexer.state());
-            // The end is left to each compile, which must see for itself a comment that is still open there.
+            lexed.steps.push(Step { from, is_outside_directive, start, kind, flags, symbol });
+            // The last step is never replayed: each compile must see for itself a comment that is still open there.
             if kind == TokenKind::End && lexer.is_at_end() {
                 return lexed;
             }
-            lexed.steps.push(Step { from, start, end, kind, flags, symbol });
             if kind == TokenKind::End {
                 let mut ahead = lexer.ahead();
                 lexed.skips.extend(ahead.skip_to_directive().then(|| (end, ahead.state().0)));
@@ -70,27 +77,28 @@ impl Replay {
         Replay { symbols: vec![None; lexed.words.len()], lexed, cursor: 0 }
     }
 
-    /// The step from `state`, with its symbol among `names`.
+    /// The step from `state`, with its symbol among `names`, and where it ends.
     #[inline(always)]
-    pub fn step(&mut self, state: State, names: &mut Interner) -> Option<Step> {
-        if self.lexed.steps.get(self.cursor)?.from != state {
+    pub fn step(&mut self, state: State, names: &mut Interner) -> Option<(Step, u32)> {
+        if self.lexed.steps.get(self.cursor)?.state() != state {
             self.seek(state)?;
         }
-        let step = self.lexed.steps[self.cursor];
+        let &[step, next] = self.lexed.steps.get(self.cursor..)?.first_chunk()?;
         self.cursor += 1;
         let symbol = self.symbols[step.symbol.index()].unwrap_or_else(|| self.adopt(step.symbol, names));
-        Some(Step { symbol, ..step })
+        Some((Step { symbol, ..step }, next.from))
     }
 
     #[cold]
     fn seek(&mut self, state: State) -> Option<()> {
         // Most jumps are short, and a search of the whole file would miss the processor's cache at each probe.
         let (ahead, mut reach) = (&self.lexed.steps[self.cursor..], 1);
-        while ahead.get(reach).is_some_and(|step| step.from < state) {
+        while ahead.get(reach).is_some_and(|step| step.state() < state) {
             reach *= 2;
         }
-        self.cursor += reach / 2 + ahead[reach / 2..reach.min(ahead.len())].partition_point(|step| step.from < state);
-        (self.lexed.steps.get(self.cursor)?.from == state).then_some(())
+        self.cursor +=
+            reach / 2 + ahead[reach / 2..reach.min(ahead.len())].partition_point(|step| step.state() < state);
+        (self.lexed.steps.get(self.cursor)?.state() == state).then_some(())
     }
 
     #[cold]

@@ -91,8 +91,8 @@ impl Lexer {
     #[inline(always)]
     pub fn next(&mut self, names: &mut Interner) -> Token {
         let state = self.state();
-        if let Some(step) = self.replay.as_mut().and_then(|replay| replay.step(state, names)) {
-            self.at = step.end as usize;
+        if let Some((step, end)) = self.replay.as_mut().and_then(|replay| replay.step(state, names)) {
+            self.at = end as usize;
             let flags = std::mem::replace(&mut self.flags, TokenFlags::empty()) | step.flags;
             return Token { flags, ..Token::new(step.kind, step.symbol, self.start.advanced(step.start as usize)) };
         }
@@ -124,7 +124,9 @@ impl Lexer {
             return Token { flags, ..Token::new(kind, symbol, self.start.advanced(at)) };
         }
         (self.at, self.flags) = (at, flags);
-        self.next_of_any_kind(names)
+        // Field by field, so that the paths above keep their token in registers.
+        let Token { kind, flags, symbol, span, .. } = self.next_of_any_kind(names);
+        Token { flags, ..Token::new(kind, symbol, span) }
     }
 
     fn next_of_any_kind(&mut self, names: &mut Interner) -> Token {

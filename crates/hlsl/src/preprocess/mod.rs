@@ -25,7 +25,7 @@ use crate::options::Options;
 use crate::symbol::{Interner, Symbol};
 use crate::token::{Token, TokenFlags, TokenKind};
 use crate::{limits, predefined};
-use expand::{Macro, MacroId};
+use expand::{Definitions, Macro, MacroId};
 use include::{Header, HeaderId, OpenFile};
 
 pub struct Preprocessed {
@@ -56,8 +56,7 @@ struct Preprocessor<'a> {
 
     macros: Vec<Macro>,
     bodies: Vec<Token>,
-    /// By symbol.
-    definitions: Vec<Option<MacroId>>,
+    definitions: Definitions,
     pushed_definitions: Vec<(Symbol, Option<MacroId>)>,
     /// Tokens to read before any file's, the next one last.
     pending: Vec<Token>,
@@ -94,7 +93,7 @@ pub fn preprocess(
         includes_followed: 0,
         macros: Vec::with_capacity(64),
         bodies: Vec::new(),
-        definitions: Vec::new(),
+        definitions: Definitions::default(),
         pushed_definitions: Vec::new(),
         pending: Vec::new(),
         active: Vec::new(),
@@ -134,15 +133,15 @@ impl Preprocessor<'_> {
     fn copy_plain_text(&mut self) -> Option<Token> {
         let file = self.open.last_mut().filter(|_| self.pending.is_empty() && self.active.is_empty())?;
         let (start, out) = (self.out.tokens.len(), &mut self.out.tokens);
-        let token = loop {
+        loop {
             let token = file.lexer.next(self.names);
-            let is_macro = self.definitions.get(token.word().index()).is_some_and(Option::is_some);
             let is_special = matches!(token.kind, TokenKind::Hash | TokenKind::End | TokenKind::ShiftRight);
-            if is_macro || is_special || out.len() > limits::TOKENS {
-                break token;
-            }
             out.push(token);
-        };
+            if self.definitions.get(token.word()).is_some() || is_special || out.len() > limits::TOKENS {
+                break;
+            }
+        }
+        let token = out.pop()?;
         if out.len() > start {
             file.guard.note_content();
         }

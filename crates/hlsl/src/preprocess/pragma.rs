@@ -73,10 +73,10 @@ impl Preprocessor<'_> {
 
     fn push_or_pop_macro(&mut self, name: Symbol, is_push: bool) {
         if is_push {
-            self.pushed_definitions.push((name, self.definition(name)));
+            self.pushed_definitions.push((name, self.definitions.get(name)));
         } else if let Some(index) = self.pushed_definitions.iter().rposition(|entry| entry.0 == name) {
             let (_, definition) = self.pushed_definitions.remove(index);
-            self.set_definition(name, definition);
+            self.definitions.set(name, definition);
         }
     }
 }

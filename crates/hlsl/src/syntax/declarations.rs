@@ -204,6 +204,7 @@ impl<'a> Parser<'a, '_> {
         declarator.annotations = self.annotations()?;
         self.skip_effect_annotations()?;
         self.classes.declare(declarator.name.symbol, class);
+        self.counts.variables += 1;
         if self.eat(TokenKind::Equal) && !self.eat_word(word::SAMPLER_STATE) {
             declarator.initializer = Some(self.initializer()?);
         } else if self.is(TokenKind::OpenBrace) {
@@ -241,6 +242,7 @@ impl<'a> Parser<'a, '_> {
             }
             _ => parameters,
         };
+        self.counts.functions += 1;
         let is_const = self.eat_word(word::CONST);
         declarator.dimensions = self.dimensions()?;
         declarator.attributes = self.trailing_attributes(&[])?;

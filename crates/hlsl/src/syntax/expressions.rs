@@ -219,7 +219,7 @@ impl<'a> Parser<'a, '_> {
                     while segments.is_empty() || self.eat(TokenKind::ColonColon) {
                         segments.push(self.segment(false, true)?);
                     }
-                    ExprKind::Member(operand, Path(self.list(&segments)))
+                    ExprKind::Member(operand, self.path_of(&segments))
                 }
                 TokenKind::PlusPlus | TokenKind::MinusMinus => ExprKind::Postfix(self.advance().kind, operand),
                 TokenKind::Arrow => return Err(self.no_pointers()),

@@ -44,15 +44,15 @@ struct Parser<'a, 'p> {
     less_than_signs: FxHashSet<usize>,
     in_template_arguments: bool,
     blocks: Vec<(Span, Span)>,
+    counts: Counts,
 }
 
-/// The declarations, and the extent of each block.
 pub fn parse<'a>(
     source: &Preprocessed,
     arena: &'a Bump,
     names: &mut Interner,
     diagnostics: &mut Diagnostics,
-) -> (&'a [Declaration<'a>], Vec<(Span, Span)>) {
+) -> Source<'a> {
     let mut parser = Parser {
         arena,
         tokens: &source.tokens,
@@ -68,8 +68,10 @@ pub fn parse<'a>(
         less_than_signs: FxHashSet::default(),
         in_template_arguments: false,
         blocks: Vec::new(),
+        counts: Counts::default(),
     };
-    (parser.items_until(TokenKind::End, Parser::declaration, |pragma, _| Declaration::Pragma(pragma)), parser.blocks)
+    let declarations = parser.items_until(TokenKind::End, Parser::declaration, |pragma, _| Declaration::Pragma(pragma));
+    Source { declarations, blocks: parser.blocks, counts: parser.counts }
 }
 
 impl<'a> Parser<'a, '_> {
@@ -158,6 +160,7 @@ impl<'a> Parser<'a, '_> {
 
     fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let mark = self.classes.open_scope();
+        self.counts.scopes += 1;
         let parsed = self.nested(parse);
         self.classes.close_scope(mark);
         parsed

@@ -81,7 +81,7 @@ impl<'a> Parser<'a, '_> {
         let name = self.name()?;
         let declarator = self.declarator_rest(bare(name), Class::VARIABLE)?;
         let declaration = Some(self.keep(Variables { specifiers, declarators: self.list(&[declarator]) }));
-        Ok(Condition { declaration, value: self.node(ExprKind::Path(self.simple_path(name)), name.span) })
+        Ok(Condition { declaration, value: self.node(ExprKind::Path(Path::Simple(name)), name.span) })
     }
 
     fn enclosed_condition(&mut self) -> Parsed<Condition<'a>> {

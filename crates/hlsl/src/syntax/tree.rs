@@ -6,6 +6,21 @@ use crate::preprocess::Pragma;
 use crate::symbol::{Symbol, word};
 use crate::token::TokenKind;
 
+pub struct Source<'a> {
+    pub declarations: &'a [Declaration<'a>],
+    /// The extent of each block, for debuggers.
+    pub blocks: Vec<(Span, Span)>,
+    pub counts: Counts,
+}
+
+/// About how much a source declares, so that the checker's tables need not be copied as they grow.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub variables: usize,
+    pub functions: usize,
+    pub scopes: usize,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Name {
     pub symbol: Symbol,
@@ -14,7 +29,11 @@ pub struct Name {
 
 /// `a::b<T>::c`. A leading `::` is a segment with an empty name; `decltype(x)` is a segment with `x` as its argument.
 #[derive(Clone, Copy, Debug)]
-pub struct Path<'a>(pub &'a [Segment<'a>]);
+pub enum Path<'a> {
+    /// One name with no arguments, as nearly all are.
+    Simple(Name),
+    Long(&'a [Segment<'a>]),
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Segment<'a> {
@@ -23,20 +42,37 @@ pub struct Segment<'a> {
 }
 
 impl<'a> Path<'a> {
-    pub fn last(self) -> &'a Segment<'a> {
-        &self.0[self.0.len() - 1]
+    pub fn new(segments: &'a [Segment<'a>]) -> Path<'a> {
+        match *segments {
+            [Segment { name, arguments: None }] => Path::Simple(name),
+            _ => Path::Long(segments),
+        }
     }
 
+    #[inline]
+    pub fn last(self) -> Segment<'a> {
+        match self {
+            Path::Simple(name) => Segment { name, arguments: None },
+            Path::Long(segments) => segments[segments.len() - 1],
+        }
+    }
+
+    #[inline]
     pub fn qualifier(self) -> Option<Path<'a>> {
-        (self.0.len() > 1).then(|| Path(&self.0[..self.0.len() - 1]))
+        match self {
+            Path::Long([outer @ .., _]) if !outer.is_empty() => Some(Path::new(outer)),
+            _ => None,
+        }
     }
 
     /// The name, if that is all there is.
     pub fn simple(self) -> Option<Name> {
-        match self.0 {
-            [Segment { name, arguments: None }] => Some(*name),
-            _ => None,
-        }
+        if let Path::Simple(name) = self { Some(name) } else { None }
+    }
+
+    pub fn segments(self) -> impl Iterator<Item = Segment<'a>> {
+        let outer = if let Path::Long([outer @ .., _]) = self { outer } else { &[] };
+        outer.iter().copied().chain([self.last()])
     }
 }
 

@@ -11,7 +11,7 @@ impl<'a> Parser<'a, '_> {
             && !matches!(self.peek(1).kind, TokenKind::ColonColon | TokenKind::Less)
             && !matches!(self.token.symbol, word::DECLTYPE | word::GNU_DECLTYPE)
         {
-            return self.name().map(|name| self.simple_path(name));
+            return self.name().map(Path::Simple);
         }
         is_type |= self.eat_word(word::TYPENAME);
         let mut segments = SmallVec::<[Segment; 2]>::new();
@@ -21,7 +21,7 @@ impl<'a> Parser<'a, '_> {
         loop {
             segments.push(self.segment(is_type, !segments.is_empty())?);
             if !self.eat(TokenKind::ColonColon) {
-                return Ok(Path(self.list(&segments)));
+                return Ok(self.path_of(&segments));
             }
         }
     }
@@ -149,7 +149,7 @@ impl<'a> Parser<'a, '_> {
                 BaseType::Auto
             }
             name if has_sign && !self.classes.unqualified(name, self.names).contains(Class::TYPE) => {
-                BaseType::Named(self.simple_path(Name { symbol: word::INT, span }))
+                BaseType::Named(Path::Simple(Name { symbol: word::INT, span }))
             }
             _ if self.starts_path() => BaseType::Named(self.path(true)?),
             _ => return Err(self.expected("a type")),
@@ -165,8 +165,8 @@ impl<'a> Parser<'a, '_> {
         self.is_name() || self.is(TokenKind::ColonColon) || matches!(self.token.word(), word::TYPENAME | word::OPERATOR)
     }
 
-    pub(super) fn simple_path(&self, name: Name) -> Path<'a> {
-        Path(self.list(&[Segment { name, arguments: None }]))
+    pub(super) fn path_of(&self, segments: &[Segment<'a>]) -> Path<'a> {
+        Path::new(segments).simple().map_or_else(|| Path::Long(self.list(segments)), Path::Simple)
     }
 
     /// Any `[name(…)]` and `[[namespace::name(…), …]]` that stand here, after `earlier`.
@@ -202,7 +202,7 @@ impl<'a> Parser<'a, '_> {
         let attributes = self.attributes(&[])?;
         let path = match self.starts_path() {
             true => self.path(true)?,
-            false => self.simple_path(Name { symbol: word::EMPTY, span: self.token.span }),
+            false => Path::Simple(Name { symbol: word::EMPTY, span: self.token.span }),
         };
         let name = path.last().name.symbol;
         self.classes.declare(name, Class::TYPE);

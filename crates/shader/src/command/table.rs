@@ -1,5 +1,7 @@
 //! Reads a command line against a table of flags.
 
+use std::sync::OnceLock;
+
 use spirefly_diagnostics::{WarningLevel, closest};
 use spirefly_target::Profile;
 
@@ -76,27 +78,38 @@ pub enum Effect {
     Refused(&'static str),
 }
 
-/// Names without their dash, with spaces between them, and what each does.
-pub type Flags = &'static [(&'static str, Effect)];
+pub struct Flags {
+    /// Names without their dash, with spaces between them, and what each does.
+    rows: &'static [(&'static str, Effect)],
+    by_name: OnceLock<Vec<(&'static str, Effect)>>,
+}
+
+impl Flags {
+    pub const fn new(rows: &'static [(&'static str, Effect)]) -> Flags {
+        Flags { rows, by_name: OnceLock::new() }
+    }
+
+    /// Each name by itself.
+    pub fn all(&self) -> impl Iterator<Item = (&'static str, Effect)> {
+        let split = |&(names, effect): &(&'static str, Effect)| names.split(' ').map(move |name| (name, effect));
+        self.by_name.get_or_init(|| self.rows.iter().flat_map(split).collect()).iter().copied()
+    }
+
+    /// The effect of the longest name that the argument starts with, and any joined value.
+    fn find<'a>(&self, argument: &'a str) -> Option<(Effect, &'a str)> {
+        self.all()
+            .filter(|(name, _)| name.as_bytes().first() == argument.as_bytes().first())
+            .filter_map(|(name, effect)| Some((effect, argument.strip_prefix(name)?)))
+            .filter(|(effect, rest)| rest.is_empty() || matches!(effect, Effect::Value(_) | Effect::Joined(_)))
+            .min_by_key(|(_, rest)| rest.len())
+    }
+}
 
 pub const IGNORED: Effect = Effect::Switch(|_| {});
 pub const IGNORED_VALUE: Effect = Effect::Value(|_, _| Ok(()));
 
-/// The longest name that the argument starts with, its effect, and any joined value.
-fn find(flags: Flags, argument: &str) -> Option<(Effect, &str)> {
-    let candidates = flags
-        .iter()
-        .flat_map(|(names, effect)| names.as_bytes().split(|&byte| byte == b' ').map(move |name| (name, *effect)));
-    let matching = candidates
-        .filter(|(name, _)| name.first() == argument.as_bytes().first() && argument.as_bytes().starts_with(name))
-        .map(|(name, effect)| (effect, &argument[name.len()..]));
-    matching
-        .filter(|(effect, rest)| rest.is_empty() || matches!(effect, Effect::Value(_) | Effect::Joined(_)))
-        .min_by_key(|(_, rest)| rest.len())
-}
-
 /// With `slashes`, a flag may start with `/`, unless the argument looks more like a path.
-pub fn read(flags: Flags, arguments: &[String], slashes: bool) -> Result<Reading, UsageError> {
+pub fn read(flags: &Flags, arguments: &[String], slashes: bool) -> Result<Reading, UsageError> {
     let invocation = Invocation::new(SourceOptions::default().profile);
     let mut reading = Reading {
         invocation,
@@ -119,11 +132,11 @@ pub fn read(flags: Flags, arguments: &[String], slashes: bool) -> Result<Reading
             .or(argument.strip_prefix('/').filter(|_| slashes && !is_path))
             .filter(|body| !body.is_empty());
         let mut words = body.unwrap_or_default().split_whitespace();
-        let several =
-            words.next().and_then(|name| find(flags, name)).filter(|(effect, _)| matches!(effect, Effect::Values(..)));
-        let Some((effect, joined)) = several.or_else(|| find(flags, body?)) else {
+        let first = words.next().filter(|first| Some(*first) != body).and_then(|name| flags.find(name));
+        let several = first.filter(|(effect, _)| matches!(effect, Effect::Values(..)));
+        let Some((effect, joined)) = several.or_else(|| flags.find(body?)) else {
             if let Some(name) = body.filter(|_| argument.starts_with('-')) {
-                let names = flags.iter().flat_map(|(names, _)| names.split(' '));
+                let names = flags.all().map(|(name, _)| name);
                 let suggestion =
                     closest(&name[..name.find('=').map_or(name.len(), |at| at + 1)], names).map(str::to_owned);
                 return Err(UsageError::UnknownFlag { flag: argument.to_owned(), suggestion });
