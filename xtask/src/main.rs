@@ -6,6 +6,7 @@ mod cross;
 mod fuzz;
 mod hip_bench;
 mod jobs;
+mod order_code;
 mod outputs;
 mod packages;
 mod parallel;
@@ -43,6 +44,8 @@ enum Task {
     Bench(bench::Options),
     /// Time HIP builds beside clang's, and compare their device code
     BenchHip(hip_bench::Options),
+    /// Write the order in which a release build is linked, from what shader compiles run
+    OrderCode(order_code::Options),
     /// Hold reflection, listings and debug info against the Khronos tools
     CheckOutputs(outputs::Options),
     /// Type-check the command and the libraries for another platform
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Task::RunSuite(options) => suite::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::BenchHip(options) => hip_bench::run(&options),
+        Task::OrderCode(options) => order_code::run(&options),
         Task::Compare(options) => compare::run(&options),
         Task::Programs(options) => programs::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),

@@ -11,11 +11,15 @@ use super::print_heading;
 use crate::jobs::Set;
 use crate::parallel::{self, cores};
 
-pub fn report(set: &Set, ours: &Compiler, dxc: Option<&Compiler>, rounds: u32) -> Result<()> {
+/// The batch runs this often before the slow rows and again after them, as the machine's speed drifts. The median counts.
+const RUNS: usize = 4;
+
+pub fn report(set: &Set, ours: &Compiler, dxc: Option<&Compiler>) -> Result<()> {
     let cwd = &set.jobs[0].cwd;
     ensure!(set.jobs.iter().all(|job| job.cwd == *cwd), "the jobs of a batch must share one folder");
     let scratch = tempfile::tempdir()?;
-    let [batched, single, theirs] = ["batched", "single", "theirs"].map(|name| scratch.path().join(name));
+    let [batched, single, theirs, cache] =
+        ["batched", "single", "theirs", "cache"].map(|name| scratch.path().join(name));
     let mut lines = String::new();
     for (index, job) in set.jobs.iter().enumerate() {
         let output = batched.join(index.to_string()).display().to_string();
@@ -25,19 +29,24 @@ pub fn report(set: &Set, ours: &Compiler, dxc: Option<&Compiler>, rounds: u32) -
     std::fs::write(&list, lines)?;
     let run_batch = || -> Result<(f64, String)> {
         let (mut command, start) = (Command::new(&ours.program), Instant::now());
-        command.arg("batch").arg(&list).current_dir(cwd).env("SPIREFLY_CACHE_DIR", scratch.path().join("cache"));
+        command.arg("batch").arg(&list).current_dir(cwd).env("SPIREFLY_CACHE_DIR", &cache);
         let printed = String::from_utf8(command.output()?.stderr)?;
         Ok((start.elapsed().as_secs_f64(), printed.lines().last().context("the batch printed nothing")?.to_owned()))
     };
+    let run_anew = |run: usize| {
+        for folder in [&batched, &cache].into_iter().filter(|folder| folder.exists()) {
+            std::fs::rename(folder, folder.with_extension(run.to_string()))?;
+        }
+        run_batch()
+    };
 
-    let mut first = run_batch()?;
-    for _ in 1..rounds {
-        [&batched, &scratch.path().join("cache")].into_iter().try_for_each(std::fs::remove_dir_all)?;
-        first.0 = first.0.min(run_batch()?.0);
-    }
-    let mut rows = vec![("`spirefly batch`", first), ("the same again", run_batch()?)];
+    let mut runs = (0..RUNS).map(run_anew).collect::<Result<Vec<_>>>()?;
+    let mut rows = vec![("the same again", run_batch()?)];
     rows.push(("spirefly, a process a job", run_each(set, ours, &single)?));
     rows.extend(dxc.map(|dxc| run_each(set, dxc, &theirs)).transpose()?.map(|row| ("DXC, a process a job", row)));
+    runs.extend((RUNS..=2 * RUNS).map(run_anew).collect::<Result<Vec<_>>>()?);
+    runs.sort_by(|one, other| one.0.total_cmp(&other.0));
+    rows.insert(0, ("`spirefly batch`", runs[RUNS].clone()));
     for (index, job) in set.jobs.iter().enumerate() {
         let [batched, single] = [&batched, &single].map(|folder| std::fs::read(folder.join(index.to_string())).ok());
         ensure!(batched == single, "the batch and a single compile differ on {job}");
@@ -48,6 +57,7 @@ pub fn report(set: &Set, ours: &Compiler, dxc: Option<&Compiler>, rounds: u32) -
     for (name, (seconds, result)) in &rows {
         println!("| {name} | {seconds:.2} s | {:.2}x | {result} |", seconds / rows[0].1.0);
     }
+    println!("\nThe batch's {} runs took from {:.2} s to {:.2} s.", runs.len(), runs[0].0, runs[2 * RUNS].0);
     Ok(())
 }
 

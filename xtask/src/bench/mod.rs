@@ -31,7 +31,7 @@ pub struct Options {
     /// The spirefly to time [default: a release build]
     #[arg(long, value_name = "PATH")]
     compiler: Option<PathBuf>,
-    /// Runs of each process, of which the fastest counts
+    /// Runs of each process in the compile part, of which the fastest counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// Draw the compile times against the first peer as an SVG file
@@ -84,7 +84,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
     }
     if let Some(jobs) = &options.batch {
-        batch::report(&Set::read(jobs)?, &ours, dxc.as_ref(), options.rounds)?;
+        batch::report(&Set::read(jobs)?, &ours, dxc.as_ref())?;
     }
     Ok(())
 }

@@ -7,9 +7,11 @@ use super::{geometric_mean, print_heading};
 use crate::suite::{self, Outcome, Runner};
 use crate::tools::{self, Tools};
 
-/// The modules take turns, and the driver compiles each anew for its turn. The fastest launch counts.
-const TURNS: u32 = 12;
-const LAUNCHES: u32 = 6;
+/// In each round the modules take turns, and the driver compiles each anew. A machine's speed changes from one second
+/// to the next, so times are compared within a round, and the median round counts.
+const ROUNDS: usize = 45;
+/// The fastest of a turn's launches counts.
+const LAUNCHES: u32 = 4;
 
 pub fn report(tools: &Tools, ours: &Compiler, dxc: &Compiler, on_gpu: bool) -> Result<()> {
     // DXC's module runs twice, to show how large a difference is only noise.
@@ -26,19 +28,25 @@ pub fn report(tools: &Tools, ours: &Compiler, dxc: &Compiler, on_gpu: bool) -> R
     let mut ratios = Vec::new();
     for test in suite::find_tests(&tools::root().join("tests/run/workloads"), "")? {
         let name = test.file_stem().unwrap_or_default().display();
-        let mut fastest = [f64::INFINITY; 3];
-        for _ in 0..TURNS {
-            for (runner, fastest) in runners.iter().zip(&mut fastest) {
-                match runner.run_file(&mut worker, &test).with_context(|| name.to_string())? {
-                    Outcome::Passed { seconds } => *fastest = fastest.min(seconds),
+        let mut rounds = [[0.0; 3]; ROUNDS];
+        for (round, times) in rounds.iter_mut().enumerate() {
+            for turn in if round % 2 == 0 { [0, 1, 2] } else { [2, 1, 0] } {
+                match runners[turn].run_file(&mut worker, &test).with_context(|| name.to_string())? {
+                    Outcome::Passed { seconds } => times[turn] = 1e3 * seconds,
                     Outcome::Skipped(requirement) => anyhow::bail!("{name} requires {requirement}"),
                 }
             }
         }
-        let [ours, dxc, again] = fastest.map(|seconds| 1e3 * seconds);
-        println!("| {name} | {ours:.2} ms | {dxc:.2} ms | {:.3} | {:.3} |", ours / dxc, again / dxc);
-        ratios.push(ours / dxc);
+        let [ours, dxc] = [0, 1].map(|turn| median(rounds.map(|times| times[turn])));
+        let [ratio, noise] = [0, 2].map(|turn| median(rounds.map(|times| times[turn] / times[1])));
+        println!("| {name} | {ours:.2} ms | {dxc:.2} ms | {ratio:.3} | {noise:.3} |");
+        ratios.push(ratio);
     }
     println!("| geometric mean | | | {:.3} | |", geometric_mean(ratios));
     Ok(())
+}
+
+fn median(mut values: [f64; ROUNDS]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[ROUNDS / 2]
 }

@@ -163,7 +163,7 @@ impl<'a> Checker<'a, '_> {
         for &candidate in &overloads.candidates {
             viable.extend(self.rank(candidate, call));
         }
-        let Some(&(best, chosen)) = viable.iter().min_by_key(|entry| entry.0) else {
+        let Some(&(best, chosen)) = viable.iter().min_by_key(|entry| &entry.0) else {
             return match overloads.intrinsics {
                 [] => self.no_match(overloads, call),
                 rows => self.call_intrinsic(rows, free_call),

@@ -26,7 +26,9 @@ impl From<Type> for Qualified {
     }
 }
 
+/// Every use of a name copies one, so it is small, and its wide tag keeps the copies aligned.
 #[derive(Clone, Copy, Debug)]
+#[repr(u32)]
 pub enum Entity<'a> {
     Variable(VariableId),
     Constant(Type, u64),
@@ -43,7 +45,6 @@ pub enum Entity<'a> {
     Ambiguous,
 }
 
-// Every use of a name copies one.
 const _: () = assert!(size_of::<Entity>() <= 16);
 
 /// What the name of a type brings besides the type. Few bring anything.

@@ -27,6 +27,7 @@ impl Preprocessor<'_> {
         self.open.last_mut().map_or(end(Span::NONE), |file| file.lexer.next(self.names))
     }
 
+    #[inline(never)]
     pub(super) fn directive(&mut self, hash: Span) {
         let depth = self.open.len() - 1;
         let file = &mut self.open[depth];

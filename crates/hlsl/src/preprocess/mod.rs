@@ -146,7 +146,7 @@ impl Preprocessor<'_> {
             file.guard.note_content();
         }
         self.count_tokens(self.out.tokens.len() - start, token.span);
-        self.take_from_file(token)
+        self.passes_on(token).then_some(token)
     }
 
     /// The next token, unexpanded. Directives are carried out on the way.
@@ -162,29 +162,29 @@ impl Preprocessor<'_> {
         loop {
             let Some(file) = self.open.last_mut() else { return end(Span::NONE) };
             let token = file.lexer.next(self.names);
-            if let Some(token) = self.take_from_file(token) {
+            if self.passes_on(token) {
                 return token;
             }
         }
     }
 
-    /// Acts on a token that starts a directive or ends an included file, and hands back any other.
-    #[inline]
-    fn take_from_file(&mut self, token: Token) -> Option<Token> {
-        let file = self.open.last_mut()?;
+    /// Acts on a token that starts a directive or ends an included file, and is true for any other.
+    #[inline(always)]
+    fn passes_on(&mut self, token: Token) -> bool {
+        let Some(file) = self.open.last_mut() else { return false };
         match token.kind {
-            _ if file.lexer.in_directive => Some(token),
+            _ if file.lexer.in_directive => true,
             TokenKind::Hash if token.flags.contains(TokenFlags::STARTS_LINE) => {
                 self.directive(token.span);
-                None
+                false
             }
             TokenKind::End => {
                 self.leave_file();
-                self.open.is_empty().then_some(token)
+                self.open.is_empty()
             }
             _ => {
                 file.guard.note_content();
-                Some(token)
+                true
             }
         }
     }

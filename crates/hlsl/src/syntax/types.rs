@@ -6,13 +6,19 @@ use crate::symbol::word;
 
 impl<'a> Parser<'a, '_> {
     /// In a type, `<` can only open template arguments.
-    pub(super) fn path(&mut self, mut is_type: bool) -> Parsed<Path<'a>> {
+    #[inline(always)]
+    pub(super) fn path(&mut self, is_type: bool) -> Parsed<Path<'a>> {
         if self.is_name()
             && !matches!(self.peek(1).kind, TokenKind::ColonColon | TokenKind::Less)
             && !matches!(self.token.symbol, word::DECLTYPE | word::GNU_DECLTYPE)
         {
-            return self.name().map(Path::Simple);
+            let Token { symbol, span, .. } = self.advance();
+            return Ok(Path::Simple(Name { symbol, span }));
         }
+        self.long_path(is_type)
+    }
+
+    fn long_path(&mut self, mut is_type: bool) -> Parsed<Path<'a>> {
         is_type |= self.eat_word(word::TYPENAME);
         let mut segments = SmallVec::<[Segment; 2]>::new();
         if self.is(TokenKind::ColonColon) {

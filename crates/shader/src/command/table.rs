@@ -81,7 +81,8 @@ pub enum Effect {
 pub struct Flags {
     /// Names without their dash, with spaces between them, and what each does.
     rows: &'static [(&'static str, Effect)],
-    by_name: OnceLock<Vec<(&'static str, Effect)>>,
+    /// Each name by itself, after its first byte, by which a search passes most without a look at their text.
+    by_name: OnceLock<Vec<(u8, &'static str, Effect)>>,
 }
 
 impl Flags {
@@ -91,15 +92,15 @@ impl Flags {
 
     /// Each name by itself.
     pub fn all(&self) -> impl Iterator<Item = (&'static str, Effect)> {
-        let split = |&(names, effect): &(&'static str, Effect)| names.split(' ').map(move |name| (name, effect));
-        self.by_name.get_or_init(|| self.rows.iter().flat_map(split).collect()).iter().copied()
+        self.rows.iter().flat_map(|&(names, effect)| names.split(' ').map(move |name| (name, effect)))
     }
 
     /// The effect of the longest name that the argument starts with, and any joined value.
     fn find<'a>(&self, argument: &'a str) -> Option<(Effect, &'a str)> {
-        self.all()
-            .filter(|(name, _)| name.as_bytes().first() == argument.as_bytes().first())
-            .filter_map(|(name, effect)| Some((effect, argument.strip_prefix(name)?)))
+        let index = || self.all().map(|(name, effect)| (name.as_bytes()[0], name, effect)).collect();
+        let first = *argument.as_bytes().first()?;
+        (self.by_name.get_or_init(index).iter().filter(|row| row.0 == first))
+            .filter_map(|&(_, name, effect)| Some((effect, argument.strip_prefix(name)?)))
             .filter(|(effect, rest)| rest.is_empty() || matches!(effect, Effect::Value(_) | Effect::Joined(_)))
             .min_by_key(|(_, rest)| rest.len())
     }
