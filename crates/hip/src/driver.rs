@@ -14,7 +14,7 @@ use crate::job::Job;
 use crate::options::{Arg, Id, Options, Route, with_hipcc_habits};
 use crate::plan::{self, Defaults, FileType, Request};
 use crate::remote::Remote;
-use crate::run::{self, Report, messages};
+use crate::run::{Report, messages};
 use crate::session::Session;
 use crate::tools::{self, Tool};
 use crate::{lower, speed};
@@ -90,7 +90,7 @@ fn drive_hip(session: &Session, flavor: Flavor) -> Result<()> {
     }
     refuse_to_overwrite_inputs(options, &lowered.jobs)?;
     let mut report = Report { stderr: lowered.warnings, ..Report::default() };
-    let result = run::run_jobs(session, &speed::overlap_host_passes(session, lowered.jobs)?, &mut report);
+    let result = speed::run_jobs(session, &speed::overlap_host_passes(session, lowered.jobs)?, &mut report);
     print(session, &report)?;
     options.value(Id::Trace).map_or(Ok(()), |path| files::write(path, session.trace.to_json().as_bytes())).and(result)
 }

@@ -48,6 +48,8 @@ impl State {
     }
 }
 
+thread_local!(static IS_HOLDER: Cell<bool> = const { Cell::new(false) });
+
 struct Slot<'a> {
     slots: &'a Slots,
     lock: Option<File>,
@@ -78,12 +80,8 @@ impl Slots {
     /// Does `work` with a slot. A thread that has one keeps it, so that a job of several processes waits only once.
     /// `work` must not wait for another thread that needs a slot.
     pub fn hold<T>(&self, work: impl FnOnce() -> T) -> io::Result<T> {
-        thread_local!(static IS_HOLDER: Cell<bool> = const { Cell::new(false) });
-        let slot = if IS_HOLDER.get() { None } else { Some(self.acquire()?) };
-        IS_HOLDER.set(true);
-        let result = work();
-        IS_HOLDER.set(slot.is_none());
-        Ok(result)
+        let _slot = if IS_HOLDER.get() { None } else { Some(self.acquire()?) };
+        Ok(work())
     }
 
     /// Waits for a slot. Threads get theirs in the order in which they asked.
@@ -118,6 +116,7 @@ impl Slots {
         };
 
         state.running += 1;
+        IS_HOLDER.set(true);
         Some(Slot { slots: self, lock })
     }
 
@@ -159,6 +158,7 @@ impl Slots {
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
         self.lock = None;
+        IS_HOLDER.set(false);
         let mut state = self.slots.state.lock().unwrap();
         state.running -= 1;
         state.return_spare_tokens();

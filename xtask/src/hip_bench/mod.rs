@@ -110,6 +110,8 @@ pub fn run(options: &Options) -> Result<()> {
     row("one file seen once, for one processor", &light, &|| rows.seen_once(&light, &usual[..1]));
     row("template-heavy files, empty cache", &heavy, &|| rows.cold(&heavy, usual));
     row("host code edited in a template-heavy file", &heavy, &|| rows.edited(&heavy[..1], Source::edit_host));
+    let others = heavy.get(1..).unwrap_or_default();
+    row("host code edited once in other template-heavy files", others, &|| rows.edited(others, Source::edit_host));
     print!("{}", rows.notes.borrow());
     ensure!(failures == 0, "{failures} rows failed");
     Ok(())
@@ -140,9 +142,17 @@ impl Rows<'_> {
         Ok((peer, ours, compare::same_objects(sources, Compiler::Ours)?))
     }
 
-    fn cold(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
+    fn once_cold(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
         self.bench.empty_cache()?;
         self.both(sources, processors)
+    }
+
+    /// The machine's speed drifts, so ours is the mean of a build before the peer's and one after.
+    fn cold(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
+        self.bench.empty_cache()?;
+        let before = self.bench.build(Compiler::Ours, sources, processors)?;
+        let (peer, after, compared) = self.once_cold(sources, processors)?;
+        Ok((peer, Cost { wall: before.wall.midpoint(after.wall), cpu: before.cpu.midpoint(after.cpu) }, compared))
     }
 
     /// Clang's objects are those of the first row, as is its cost. Each such compiler has a cache of its own.
@@ -207,7 +217,7 @@ impl Rows<'_> {
     /// The fastest run of each, since a difference of a few percent is otherwise lost in the noise.
     fn seen_once(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
         let one = [sources[0].on_one_core()];
-        let rows = (0..self.rounds).map(|_| self.cold(&one, processors)).collect::<Result<Vec<Row>>>()?;
+        let rows = (0..self.rounds).map(|_| self.once_cold(&one, processors)).collect::<Result<Vec<Row>>>()?;
         let fastest =
             |cost: fn(&Row) -> Cost| rows.iter().map(cost).min_by(|one, other| one.wall.total_cmp(&other.wall));
         let costs =

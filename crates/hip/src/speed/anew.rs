@@ -4,7 +4,7 @@ use spirefly_jobs::cache::Store;
 
 use super::front_end::{FrontEnd, Start};
 use super::lookups::{self, SearchPath};
-use super::{flags, precompile, run_pure};
+use super::{Edit, flags, precompile, run_pure};
 use crate::error::{Error, Result};
 use crate::files::{self, words};
 use crate::job::Cc1;
@@ -17,15 +17,15 @@ pub fn compile(
     session: &Session,
     store: &Store,
     cc1: &Cc1,
-    is_edited: bool,
+    edit: Option<Edit>,
     report: &mut Report,
 ) -> Result<(Vec<u8>, FrontEnd)> {
-    let start = Start::of(session, store, cc1, is_edited, report)?;
+    let start = Start::of(session, store, cc1, edit, report)?;
     let cc1 = &Cc1 { output: session.temporaries.name("output", "o"), ..cc1.clone() };
     // A file that has been edited once is likely to be again, and most are never edited.
     let pays = || match cc1.side.is_device() {
         true => lookups::has_much_device_code(&cc1.source, &SearchPath::of(cc1)),
-        false => is_edited,
+        false => edit.is_some(),
     };
     let splits = session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays();
     let run = |start: &Start, report: &mut Report| {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
 
 use super::precompile::{self, Item, Layer, Origin, Precompiler, Prefix};
-use super::{flags, lookups, run_plain};
+use super::{Edit, flags, lookups, run_plain};
 use crate::error::Result;
 use crate::files::{self, words};
 use crate::job::{Cc1, Depfile};
@@ -39,7 +39,13 @@ pub struct Start<'a> {
 
 impl<'a> Start<'a> {
     /// This may make a precompiled header, or wait for another job that does.
-    pub fn of(session: &'a Session, store: &'a Store, cc1: &Cc1, is_edited: bool, report: &mut Report) -> Result<Self> {
+    pub fn of(
+        session: &'a Session,
+        store: &'a Store,
+        cc1: &Cc1,
+        edit: Option<Edit>,
+        report: &mut Report,
+    ) -> Result<Self> {
         let text = files::read(&cc1.source)?;
         let prefix = match flags::against_precompiling(cc1) {
             _ if !session.allows(SpeedUp::Precompile) => Err("precompiling is off".to_owned()),
@@ -49,7 +55,7 @@ impl<'a> Start<'a> {
         };
         let prefix = prefix.inspect_err(|why| report.reasons.push(format!("no precompiled header, since {why}")));
         let precompiler = prefix.ok().map(|prefix| Precompiler::new(session, store, prefix)).transpose()?;
-        let layer = precompiler.as_ref().and_then(|precompiler| precompiler.layer(is_edited, &mut report.reasons));
+        let layer = precompiler.as_ref().and_then(|precompiler| precompiler.layer(edit, &mut report.reasons));
         Ok(Start { session, text, precompiler, layer })
     }
 
@@ -139,10 +145,21 @@ impl FrontEnd {
     }
 }
 
+/// Clang may show a layer as included from the first line of whatever loaded it.
+fn without_imports(text: &str, layer_sources: &[String]) -> String {
+    let is_in_stack = |line: &str| line.contains("In file included from ");
+    let names_layer = |line: &&str| is_in_stack(line) && layer_sources.iter().any(|source| line.contains(source));
+    let lines = || text.split_inclusive('\n');
+    let is_import = |(line, next): &(&str, &str)| is_in_stack(line) && names_layer(next);
+    lines().zip(lines().skip(1).chain([""])).filter(|pair| !is_import(pair)).map(|(line, _)| line).collect()
+}
+
 /// The layers' warnings and the compile's own, with the source's name where a layer's stands, under one summary.
 fn as_if_plain(precompiler: &Precompiler, layer: &Layer, source: &str, own: &str) -> Option<String> {
-    let mut text = precompiler.prefix.aliases.respell(&(layer.stderr.clone() + own));
-    for layer_source in precompiler.sources(layer) {
+    let (text, sources) =
+        (precompiler.prefix.aliases.respell(&(layer.stderr.clone() + own)), precompiler.sources(layer));
+    let mut text = without_imports(&text, &sources);
+    for layer_source in sources {
         let (items, aliases) = (&precompiler.prefix.items, &precompiler.prefix.aliases);
         for (index, item) in items.iter().enumerate() {
             let place = match (item.origin, items.get(index + 1).map(|next| (next.origin, next.name()))) {

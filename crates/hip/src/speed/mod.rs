@@ -2,13 +2,13 @@
 
 mod anew;
 mod checkout;
+mod deferred;
 mod elsewhere;
 mod flags;
 mod front_end;
 mod lookups;
 mod overlap;
 mod precompile;
-
 mod pure;
 mod results;
 mod scan;
@@ -18,15 +18,24 @@ use std::sync::atomic::Ordering;
 use spirefly_jobs::cache::Miss;
 
 use self::checkout::Checkout;
+pub use self::deferred::run_jobs;
 use self::lookups::SearchPath;
 pub use self::overlap::overlap_host_passes;
 pub use self::pure::run_pure;
 use self::results::{Record, Results};
 use crate::error::Result;
+use crate::files;
 use crate::job::Cc1;
 use crate::run::{self, Report};
 use crate::session::{Session, SpeedUp};
 use crate::tools::depfile;
+
+/// What has changed since a compile last ran. It only guides guesses at what will pay.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Edit {
+    Source,
+    Header,
+}
 
 fn run_plain(session: &Session, cc1: &Cc1, report: &mut Report) -> Result<()> {
     cc1.invocations().iter().try_for_each(|invocation| run::spawn(session, invocation, report))
@@ -62,7 +71,11 @@ pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mu
     if found.is_err() {
         before_slow();
     }
-    let is_edited = matches!(found, Err(Miss::Changed(_)));
+    let edit = match &found {
+        Err(Miss::Changed(change)) if files::name(&change.path) == files::name(&cc1.source) => Some(Edit::Source),
+        Err(Miss::Changed(_)) => Some(Edit::Header),
+        _ => None,
+    };
     match found.or_else(|miss| searched.iter().find_map(Results::find_shared).ok_or(miss)) {
         Ok(hit) => {
             report.reasons.push(hit.reason.to_owned());
@@ -78,7 +91,7 @@ pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mu
     session.disk.wait_until_settled(&cc1.source);
 
     let (output, front_end) =
-        elsewhere::compile(session, cc1, report, |report| anew::compile(session, store, cc1, is_edited, report))?;
+        elsewhere::compile(session, cc1, report, |report| anew::compile(session, store, cc1, edit, report))?;
     session.write(&cc1.output, &output)?;
     write_depfile(&mut front_end.headers.iter().map(String::as_str))?;
     report.stderr += &front_end.stderr;

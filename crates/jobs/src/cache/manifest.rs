@@ -72,7 +72,7 @@ pub struct Manifest {
 
 #[derive(Debug)]
 pub struct Change {
-    path: String,
+    pub path: String,
     what: &'static str,
 }
 

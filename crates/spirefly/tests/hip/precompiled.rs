@@ -53,6 +53,40 @@ fn messages_come_out_the_same() {
     let header = "#warning in the header\n[[deprecated]] inline int old() { return 0; }";
     assert_has(&second_build(header, "int f() { return old(); }", ""), &USED);
     assert_has(&second_build(header, "int f() { return old(1); }", ""), &["it failed on one"]);
+    let header = "template <class T> void drop(T value) { T(1) << (8 * sizeof(value)); }";
+    assert_has(&second_build(header, "void f() { drop(1); }", ""), &USED);
+}
+
+#[test]
+fn errors_that_wait_for_a_use_on_the_device_are_clangs() {
+    let header = "int on_host();\ninline __host__ __device__ int either() { return on_host(); }";
+    assert_has(&second_build(header, "__global__ void k(int* p) { *p = either(); }", "-O2"), &USED);
+    // Here the use is in the header, and the error arises only at the end of a compile.
+    let header =
+        "__device__ int on_device();\ntemplate <class T> __host__ __device__ T either() { return on_device(); }
+                  int f() { return either<int>(); }";
+    let project = Project::new(&[("shared.h", &large(header)), ("a.hip", "#include \"shared.h\"\n")]);
+    let build = "$SF -nogpuinc -nogpulib -include $PWD/bare.h --offload-host-only -c a.hip --explain";
+    let printed = [(); 3].map(|()| project.run(build).stderr);
+    printed.iter().for_each(|it| assert_has(it, &["error: reference to __device__ function 'on_device'"]));
+    assert_has(&printed.concat(), &["did not precompile"]);
+}
+
+#[test]
+fn a_compile_loads_only_the_functions_that_it_uses() {
+    let start = "#include \"shared.h\"\n";
+    let header = large("inline int used() { return 1; }\ninline int unused() { return 2; }");
+    let project = Project::new(&[
+        ("shared.h", &header),
+        ("a.hip", start),
+        ("b.hip", &format!("{start}int f() {{ return used(); }}")),
+    ]);
+    let refusing =
+        |name| format!("-nogpuinc -nogpulib -c --explain -Xclang -error-on-deserialized-decl -Xclang {name}");
+    for (name, reason) in [("unused", "host compile of b.hip: used a precompiled header"), ("used", "it failed on one")]
+    {
+        assert_has(&project.ok(&format!("$SF {0} a.hip; $SF {0} b.hip", refusing(name))), &[reason]);
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::files::{self, words};
 use crate::install::headers::RUNTIME_WRAPPER;
 use crate::job::Depfile;
 use crate::run::Report;
-use crate::speed::{run_plain, scan};
+use crate::speed::{Edit, run_plain, scan};
 use crate::tools::depfile;
 
 /// Writing and checking a layer takes about as long as parsing this many bytes of headers.
@@ -52,6 +52,11 @@ impl Precompiler<'_> {
         self.sightings(base, |_, sighting| sighting.compiles = sighting.compiles.saturating_add(1));
     }
 
+    /// If an edit to a header spoils the new layer, the next one must earn its making afresh.
+    pub(super) fn note_made(&self, base: &Layer) {
+        self.sightings(Some(base), |_, sighting| sighting.compiles = 0);
+    }
+
     pub(super) fn note_failure(&self, base: Option<&Layer>, failed: usize) {
         self.sightings(base, |level, sighting| {
             sighting.parsed = if level >= failed { -PENALTY } else { sighting.parsed }
@@ -75,10 +80,15 @@ impl Precompiler<'_> {
     }
 
     /// `is_under_way` says that other files have been compiled with these flags.
-    pub(super) fn level_worth_making(&self, base: &Layer, is_under_way: bool, is_edited: bool) -> Option<usize> {
+    pub(super) fn level_worth_making(&self, base: &Layer, is_under_way: bool, edit: Option<Edit>) -> Option<usize> {
         let sightings = self.sightings(Some(base), |_, _| ());
-        // After one edit, the wait for a layer of what the file alone includes is longer than the wait without.
-        let fewest = if is_edited && base.level > 0 { 3 } else { 2 };
+        // Whoever edits a file is likely to do so again. That calls for a layer of its headers, unless it is one of them.
+        // The host's waits, as checking it instantiates the templates of all the layers below.
+        let fewest = match edit {
+            Some(Edit::Source) if self.prefix.shared.side.is_device() => 1,
+            Some(_) if base.level > 0 => 4,
+            _ => 2,
+        };
         let repeated = || sightings.iter().filter(|row| row.1.compiles >= fewest);
         let measured = shallowest_that_pays(repeated().map(|row| (row.0, row.1.parsed)).collect());
         if measured.is_some() || base.level > 0 || sightings.first()?.1.parsed != 0 {

@@ -3,8 +3,10 @@
 //! Level 0 of a prefix is the runtime wrapper, and level N adds its first N includes. Each precompiled header is a
 //! layer on the deepest one that there was, so files that differ still share their common start.
 
+mod bitstream;
 mod borrow;
 mod demand;
+mod lighten;
 mod names;
 mod prefix;
 mod vet;
@@ -16,7 +18,7 @@ use spirefly_jobs::cache::{Digest, LargeFile, Manifest, Store};
 
 pub use self::names::has_doubtful_names;
 pub use self::prefix::{Item, Origin, Prefix};
-use super::{flags, lookups, run_plain, scan};
+use super::{Edit, flags, lookups, run_plain, scan};
 use crate::error::Result;
 use crate::files::{self, words};
 use crate::job::{Cc1, Depfile};
@@ -83,7 +85,7 @@ impl<'a> Precompiler<'a> {
     }
 
     /// The best layer that there is, or that is worth making now.
-    pub fn layer(&self, is_edited: bool, reasons: &mut Vec<String>) -> Option<Layer> {
+    pub fn layer(&self, edit: Option<Edit>, reasons: &mut Vec<String>) -> Option<Layer> {
         let mut best = self.find_deeper(None);
         self.note_sighting(best.as_ref());
         let is_under_way = best.is_some();
@@ -96,7 +98,7 @@ impl<'a> Precompiler<'a> {
         }
         // Others may have started meanwhile, and shown what they share with this file.
         let base = best?;
-        let wanted = self.level_worth_making(&base, is_under_way, is_edited);
+        let wanted = self.level_worth_making(&base, is_under_way, edit);
         wanted.and_then(|level| self.find_or_make(level, Some(&base), reasons)).or(Some(base))
     }
 
@@ -167,6 +169,7 @@ impl<'a> Precompiler<'a> {
             _ => (self.write_and_vet(level, base, SystemTime::now())?, ""),
         };
         self.store.remember(self.keys[level], &layer.manifest, &layer);
+        base.inspect(|base| self.note_made(base));
         reasons.push(format!("precompiled {}{how}", describe(level)));
         Ok(layer)
     }
@@ -234,6 +237,7 @@ impl<'a> Precompiler<'a> {
         let new: Vec<&String> = read.iter().filter(|path| !known.contains(path) && !path.starts_with(&store)).collect();
         let manifest = lookups::observe(self.session, &cc1, &new, began)?;
 
+        lighten::lighten(&cc1.output).map_err(|error| error.to_string())?;
         layer.files.push([source, self.store.take_large_file(cc1.output.as_ref()).ok_or(UNWRITABLE)?]);
         layer.manifest.absorb(manifest);
         layer.headers.extend(new.into_iter().cloned().collect::<Vec<_>>());

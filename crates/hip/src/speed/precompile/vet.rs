@@ -20,9 +20,12 @@ pub fn vet(precompiler: &Precompiler, layer: &Layer, base: Option<&Layer>) -> Re
     }
     let is_device = precompiler.prefix.shared.side.is_device();
     let precompiled = ir_of_prefix(precompiler, layer.level, Some(layer))?;
-    if !has_variables
-        && if is_device { has_only_usual_definitions(&precompiled) } else { initializers(&precompiled).len() <= 1 }
-    {
+    let is_plain = match is_device {
+        true => has_only_usual_definitions(&precompiled),
+        // Only a compile without the layer reports the deferred errors of what these functions call.
+        false => initializers(&precompiled).len() <= 1 && !precompiled.lines().any(is_kept_function),
+    };
+    if is_plain && !has_variables {
         return Ok(());
     }
     let plain = ir_of_prefix(precompiler, layer.level, base)?;
@@ -50,15 +53,19 @@ fn ir_of_prefix(precompiler: &Precompiler, level: usize, layer: Option<&Layer>) 
 }
 
 /// Definitions that can be discarded are emitted when first used, in the same order either way.
+fn is_kept(definition: &str) -> bool {
+    ![" linkonce_odr ", " internal ", " private ", " available_externally "].iter().any(|it| definition.contains(it))
+}
+
+fn is_kept_function(line: &str) -> bool {
+    line.starts_with("define ") && is_kept(line)
+}
+
 fn has_only_usual_definitions(ir: &str) -> bool {
-    let is_definition =
-        |line: &&str| line.starts_with("define ") || (line.starts_with('@') && !line.contains(" extern"));
-    let is_kept =
-        |line: &&str| ![" linkonce_odr ", " internal ", " private "].iter().any(|linkage| line.contains(linkage));
+    let is_kept_variable = |line: &str| line.starts_with('@') && !line.contains(" extern") && is_kept(line);
     let names = ir
         .lines()
-        .filter(is_definition)
-        .filter(is_kept)
+        .filter(|line| is_kept_function(line) || is_kept_variable(line))
         .filter_map(|line| line.split_once('@')?.1.split(['(', ' ']).next());
     let mut usual = USUAL_DEFINITIONS.into_iter();
     let mut names = names.filter(|name| {
