@@ -1,6 +1,9 @@
 //! HLSL from text to a module, which must be valid. An input's first line holds dxc's flags.
 #![no_main]
 
+#[path = "../../xtask/src/validator.rs"]
+mod validator;
+
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
@@ -35,16 +38,12 @@ fuzz_target!(|bytes: &[u8]| -> Corpus {
 });
 
 fn validate(module: &[u32], flags: &[String]) {
-    let environment = match flags.iter().rev().find_map(|flag| flag.strip_prefix("-fspv-target-env=")) {
-        None => "vulkan1.0",
-        Some("universal1.5") => "spv1.5",
-        Some("vulkan1.1spirv1.4") => "vulkan1.1spv1.4",
-        Some(name) => name,
-    };
-    let is_packed = flags.iter().any(|flag| flag.ends_with("-dx-layout") || flag.ends_with("-scalar-layout"));
-    let layout = if is_packed { "--scalar-block-layout" } else { "--relax-block-layout" };
     let mut command = Command::new("spirv-val");
-    command.args(["--target-env", environment, layout, "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(validator::arguments(flags.iter().map(String::as_str)))
+        .arg("-")
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut validator = command.spawn().expect("spirv-val is on PATH");
     let bytes: Vec<u8> = module.iter().flat_map(|word| word.to_le_bytes()).collect();
     validator.stdin.take().unwrap().write_all(&bytes).unwrap();

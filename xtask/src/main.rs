@@ -16,6 +16,7 @@ mod release;
 mod suite;
 mod test;
 mod tools;
+mod validator;
 mod vulkan;
 mod words;
 mod worker;

@@ -57,7 +57,7 @@ impl Severity {
 
 impl Location {
     /// The source line, cut to the part around the column if it is long, and a line with a caret to go under it.
-    pub fn excerpt(&self) -> (&str, String) {
+    pub(crate) fn excerpt(&self) -> (&str, String) {
         const REACH: usize = 120;
         let line = &self.source_line;
         let column = line.floor_char_boundary(self.column as usize - 1);

@@ -128,7 +128,7 @@ impl SourceMap {
     }
 
     /// The places in macro bodies through which a token came, innermost first.
-    pub fn macro_trail(&self, span: Span) -> impl Iterator<Item = Span> {
+    pub(crate) fn macro_trail(&self, span: Span) -> impl Iterator<Item = Span> {
         let step = |span: Span| span.expansion().map(|index| self.expansions[index]);
         std::iter::successors(step(span), move |inner| step(inner.site)).map(|entry| entry.spelling)
     }

@@ -9,7 +9,7 @@ use spirefly_jobs::{Scratch, Slots, Trace};
 
 use crate::error::{Error, Result};
 use crate::files::{self, variable};
-use crate::install::{Llvm, Rocm};
+use crate::install::{Llvm, Rocm, found};
 use crate::options::{Id, Options};
 use crate::plan::Temporaries;
 use crate::remote::Remote;
@@ -148,13 +148,6 @@ impl Session {
 
     pub fn llvm(&self) -> Result<&Llvm> {
         found(&self.llvm, || Llvm::find(self.rocm().ok(), self.store.as_ref()))
-    }
-}
-
-fn found<T>(cell: &OnceLock<T>, find: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => find().map(|value| cell.get_or_init(|| value)),
     }
 }
 

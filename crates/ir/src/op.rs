@@ -170,7 +170,7 @@ impl Op {
     }
 
     /// Whether it compares values across a quad of pixels, openly or to choose a level of detail.
-    pub fn takes_derivatives(self) -> bool {
+    pub(crate) fn takes_derivatives(self) -> bool {
         use Core::*;
         matches!(self, Op::Core(op) if within(op, DPdx, FwidthCoarse) || matches!(op,
             ImageSampleImplicitLod | ImageSampleDrefImplicitLod | ImageSampleProjImplicitLod

@@ -33,7 +33,7 @@ pub enum Scalar {
 impl Scalar {
     pub const I32: Scalar = Scalar::Int { bits: 32, signed: true };
     pub const U32: Scalar = Scalar::Int { bits: 32, signed: false };
-    pub const F16: Scalar = Scalar::Float { bits: 16 };
+    pub(crate) const F16: Scalar = Scalar::Float { bits: 16 };
     pub const F32: Scalar = Scalar::Float { bits: 32 };
 
     pub fn bits(self) -> u32 {

@@ -157,7 +157,7 @@ impl Environment {
     }
 
     /// The oldest Vulkan that loads modules of this version.
-    pub fn for_spirv(spirv: SpirvVersion) -> Environment {
+    pub(crate) fn for_spirv(spirv: SpirvVersion) -> Environment {
         let oldest = ENVIRONMENTS.iter().find(|row| row.2 >= spirv);
         Environment { vulkan_minor: oldest.and_then(|row| row.1), spirv }
     }

@@ -164,7 +164,7 @@ impl Triple {
     }
 
     /// AMD's flavour of SPIR-V, which the HIP runtime compiles for the device that it finds.
-    pub fn is_amd_spirv(&self) -> bool {
+    pub(crate) fn is_amd_spirv(&self) -> bool {
         self.arch == Arch::Spirv64 && self.vendor() == "amd" && self.os == Os::AmdHsa
     }
 

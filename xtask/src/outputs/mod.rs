@@ -98,20 +98,9 @@ impl Check<'_> {
             command.arg("-Fc").arg(self.folder.join("a.txt"));
         }
         let reflection = serde_json::from_slice(&succeeded(command.output()?)?)?;
-        let is_packed =
-            self.job.args.iter().any(|it| it.contains("-fvk-use-dx-layout") || it.contains("-fvk-use-scalar-layout"));
-        let layout = if is_packed { "--scalar-block-layout" } else { "--relax-block-layout" };
-        self.tool(&format!("spirv-val --target-env {} {layout} a.spv", self.environment()))?;
+        let rules = crate::validator::arguments(self.job.args.iter().map(String::as_str));
+        self.tool(&format!("spirv-val {} a.spv", rules.join(" ")))?;
         Ok(reflection)
-    }
-
-    fn environment(&self) -> &str {
-        match self.job.args.iter().rev().find_map(|flag| flag.strip_prefix("-fspv-target-env=")) {
-            None => "vulkan1.0",
-            Some("universal1.5") => "spv1.5",
-            Some("vulkan1.1spirv1.4") => "vulkan1.1spv1.4",
-            Some(name) => name,
-        }
     }
 
     /// The assembler numbers ids as it meets them, so two listings of one module assemble to the same bytes.

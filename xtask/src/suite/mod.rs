@@ -246,13 +246,8 @@ impl<'a> Runner<'a> {
         let mut compiler = self.tools.command(&self.compiler[0]);
         run_quietly(compiler.args(&self.compiler[1..]).args(TARGET_FLAGS).args(arguments).args(&self.flags))?;
         let output = arguments.iter().skip_while(|word| *word != "-Fo").nth(1).context("the compile has no -Fo")?;
-        let mut validator = self.tools.command("spirv-val");
-        validator.args(["--target-env", "vulkan1.3", output]);
-        let packed = |word: &String| word == "-fvk-use-dx-layout" || word == "-fvk-use-scalar-layout";
-        if arguments.iter().chain(&self.flags).any(packed) {
-            validator.arg("--scalar-block-layout");
-        }
-        run_quietly(&mut validator)
+        let flags = TARGET_FLAGS.into_iter().chain(arguments.iter().chain(&self.flags).map(String::as_str));
+        run_quietly(self.tools.command("spirv-val").args(crate::validator::arguments(flags)).arg(output))
     }
 }
 

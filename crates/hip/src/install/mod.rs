@@ -6,11 +6,21 @@ pub mod headers;
 mod llvm;
 mod rocm;
 
+use std::sync::OnceLock;
+
 pub use llvm::{Llvm, Traits};
 pub use rocm::Rocm;
 
 use crate::error::{Error, Result};
 use crate::files;
+
+/// Keeps what a search finds. One that fails is made again when next asked for.
+pub fn found<T>(cell: &OnceLock<T>, find: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => find().map(|value| cell.get_or_init(|| value)),
+    }
+}
 
 /// How to get something that is missing: its Debian and Fedora packages, and the way to point at a copy.
 fn not_installed(what: impl Into<String>, [debian, fedora]: [&str; 2], otherwise: &str) -> Error {

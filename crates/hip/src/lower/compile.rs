@@ -1,18 +1,12 @@
 //! The jobs that run the compiler.
 
-use std::io::IsTerminal;
-
-use spirefly_target::TargetId;
-
-use super::{Lowerer, cuid, probe};
+use super::Lowerer;
+use super::probe;
 use crate::error::{Error, Result};
-use crate::files::{self, words};
-use crate::install::device_libs::{self, DeviceCompile, DeviceLibs};
-use crate::install::headers;
+use crate::files::words;
 use crate::job::{Cc1, Depfile, Embed, Invocation, Job, Step};
-use crate::options::{Id, Route};
-use crate::plan::{Binding, File, FileType, Kind, Phase, Pipeline, Sides};
-use crate::tools::{Tool, depfile};
+use crate::options::Id;
+use crate::plan::{Binding, File, FileType, Kind, Phase, Sides};
 
 /// For each kind of output, the action of `clang -cc1`, and the flags that make clang's driver stop there.
 fn actions(output: FileType) -> (&'static [&'static str], &'static [&'static str]) {
@@ -55,12 +49,14 @@ impl Lowerer<'_> {
         if binding.kind == Kind::Preprocess && !binding.offloaded.is_empty() {
             let host = File { path: self.temporary(output.origin, output.file_type.extension()), ..output.clone() };
             self.compile_hip(binding, &host)?;
-            return self.bundle(&[binding.offloaded.clone(), vec![host]].concat(), output);
+            self.bundle(&[binding.offloaded.clone(), vec![host]].concat(), output);
+            return Ok(());
         }
         if output.file_type == FileType::Dependencies && self.request.is_output(&output.path) {
             let pass = File { path: self.temporary(output.origin, "d"), ..output.clone() };
             self.compile_hip(binding, &pass)?;
-            return self.bundle(&[pass], output);
+            self.bundle(&[pass], output);
+            return Ok(());
         }
         self.compile_hip(binding, output)
     }
@@ -144,131 +140,6 @@ impl Lowerer<'_> {
         }
     }
 
-    fn answer(&mut self, origin: usize) -> Result<&probe::Answer> {
-        if !self.answers.contains_key(&origin) {
-            let answer = self.question(origin)?.ask(self.session)?;
-            self.warnings += &answer.warnings;
-            self.answers.insert(origin, answer);
-        }
-        Ok(&self.answers[&origin])
-    }
-
-    /// The command line that makes clang print a `-cc1` command for each pass over one source, without ROCm's part.
-    fn question(&self, origin: usize) -> Result<probe::Question<'_>> {
-        let (request, options) = (self.request, self.options);
-        let mut args = Vec::new();
-        for arg in options.args.iter().filter(|arg| matches!(arg.route, Route::Compile | Route::Cosmetic | Route::Both))
-        {
-            match arg.id {
-                Id::Sanitize if options.switch(Id::GpuSanitize) == Some(false) => {
-                    args.extend(words!["-Xarch_host", arg.words[0]])
-                }
-                Id::HipStdPar => args.extend(words!["-Xclang", arg.words[0]]),
-                Id::Relocatable | Id::HipWrapper => {}
-                _ => args.extend_from_slice(&arg.words),
-            }
-        }
-        args.extend(self.color());
-        args.extend(request.targets.iter().map(|target| format!("--offload-arch={target}")));
-        let is_new = request.pipeline == Pipeline::New && self.llvm.traits.offload_entries;
-        args.extend(words![
-            if is_new { "--offload-new-driver" } else { "--no-offload-new-driver" },
-            "-nogpuinc",
-            "-nogpulib"
-        ]);
-        args.extend(match request.sides {
-            Sides::Both => None,
-            Sides::Host => Some("--offload-host-only".to_owned()),
-            Sides::Device => Some("--offload-device-only".to_owned()),
-        });
-        args.extend(self.session.rocm().ok().map(|rocm| format!("--hip-version={}", rocm.version_text())));
-        args.extend(self.older_code_object_version().map(|version| format!("-mcode-object-version={version}")));
-
-        args.push(if request.stop == Phase::Preprocess { "-E" } else { "-c" }.to_owned());
-        // Files such as split debug info are named after the output.
-        let output =
-            request.output.as_deref().filter(|_| request.stop == Phase::Assemble && request.sides != Sides::Device);
-        let source = self.source(origin);
-        Ok(probe::Question { flags: args, cuid: cuid::cuid(options, source)?, output, source })
-    }
-
-    /// Clang writes to a pipe of ours, so it cannot tell that a person is reading.
-    fn color(&self) -> Option<String> {
-        let is_automatic = self.options.value(Id::Color).is_none_or(|when| when == "auto");
-        let is_wanted =
-            files::variable("NO_COLOR").is_none() && files::variable("TERM").is_some_and(|term| term != "dumb");
-        (is_automatic && is_wanted && std::io::stderr().is_terminal()).then(|| "-fcolor-diagnostics".to_owned())
-    }
-
-    /// The version to ask for, if the device libraries lack the one that clang would take.
-    fn older_code_object_version(&self) -> Option<u32> {
-        let has_processors = self.request.targets.iter().any(|target| !target.processor.is_spirv());
-        if self.options.has(Id::CodeObjectVersion)
-            || self.options.switch(Id::DeviceLibs) == Some(false)
-            || !has_processors
-        {
-            return None;
-        }
-        let version = self.usual_device_libs().ok()?.code_object_version(self.llvm.traits);
-        Some(version).filter(|&version| version < self.llvm.traits.code_object_version)
-    }
-
-    fn device_libraries(&self, cc1: &Cc1, target: TargetId) -> Result<Vec<String>> {
-        let options = self.options.for_side(Some(target))?;
-        if options.switch(Id::DeviceLibs) == Some(false) {
-            return Ok(Vec::new());
-        }
-        if options.has(Id::DeviceLib) {
-            return device_libs::named_flags(&options);
-        }
-        let traits = self.llvm.traits;
-        let stated = cc1.flags.iter().find_map(|flag| flag.strip_prefix("-mcode-object-version=")?.parse().ok());
-        let sanitizers =
-            cc1.flags.iter().filter_map(|flag| flag.strip_prefix("-fsanitize=")).flat_map(|list| list.split(','));
-        let compile = DeviceCompile {
-            target,
-            traits,
-            code_object_version: stated.unwrap_or(traits.code_object_version),
-            sanitizes_addresses: sanitizers.into_iter().any(|name| name == "address"),
-        };
-        if self.options.has(Id::Xarch) {
-            return DeviceLibs::find(&options, self.llvm)?.flags(&options, compile);
-        }
-        self.usual_device_libs()?.flags(&options, compile)
-    }
-
-    fn usual_device_libs(&self) -> Result<&DeviceLibs> {
-        match self.device_libs.get() {
-            Some(found) => Ok(found),
-            None => DeviceLibs::find(self.options, self.llvm).map(|found| self.device_libs.get_or_init(|| found)),
-        }
-    }
-
-    fn add_headers(&self, cc1: &mut Cc1, device: Option<TargetId>) -> Result<()> {
-        if self.options.switch(Id::Includes) == Some(false) {
-            return Ok(());
-        }
-        let rocm = self.session.rocm()?;
-        headers::add(&mut cc1.flags, self.options, rocm)?;
-        let size_of = |target| Ok(device_libs::wave_size(&self.options.for_side(Some(target))?, target));
-        let wave_size = match device {
-            Some(target) if target.processor.is_spirv() => None,
-            Some(target) => Some(size_of(target)?),
-            // The processors' common size, or else the larger.
-            None => self
-                .request
-                .targets
-                .iter()
-                .map(|&target| size_of(target))
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .max(),
-        };
-        let adaptations = headers::adapt(rocm, self.llvm, wave_size, cc1)?;
-        cc1.flags.extend(adaptations);
-        Ok(())
-    }
-
     /// C, C++ and assembly need nothing of ours.
     fn compile_with_driver(&mut self, binding: &Binding) -> Result<()> {
         let (input, output) = (&binding.inputs[0], &binding.outputs[0]);
@@ -286,13 +157,9 @@ impl Lowerer<'_> {
             }
             None => {
                 let options = self.options.for_side(None)?;
-                let is_for_it =
-                    |arg: &&crate::options::Arg| !matches!(arg.id, Id::Rdc | Id::OffloadLto | Id::HipStdPar);
-                let flags = options
-                    .args
-                    .iter()
-                    .filter(|arg| matches!(arg.route, Route::Compile | Route::Cosmetic | Route::Both));
-                args.extend(flags.filter(is_for_it).flat_map(|arg| arg.words.clone()).chain(self.color()));
+                let flags =
+                    options.for_compiler().filter(|arg| !matches!(arg.id, Id::Rdc | Id::OffloadLto | Id::HipStdPar));
+                args.extend(flags.flat_map(|arg| arg.words.clone()).chain(self.color()));
             }
         }
         let preprocesses = input.file_type.first_phase() == Phase::Preprocess;
@@ -314,51 +181,5 @@ impl Lowerer<'_> {
         let step = Step::Program(Invocation { program: self.llvm.clang.clone(), args });
         self.jobs.push(Job::new(self.label("compile", output), step, words![input.path], &output.path));
         Ok(())
-    }
-}
-
-/// Dependencies.
-impl Lowerer<'_> {
-    /// `output` is the step's, which is the depfile itself under `-M`.
-    fn depfile_path(&self, origin: usize, output: &File) -> String {
-        let beside = |path: &str| files::text(std::path::Path::new(path).with_extension("d"));
-        match (self.options.value(Id::DependencyFile), &self.request.output) {
-            (Some(path), _) => path.to_owned(),
-            _ if output.file_type == FileType::Dependencies => output.path.clone(),
-            (None, Some(path)) => beside(path),
-            (None, None) => beside(files::name(self.source(origin))),
-        }
-    }
-
-    /// Quoted for make.
-    fn depfile_targets(&self, origin: usize) -> Vec<String> {
-        let named = self.options.all(Id::DependencyTarget);
-        let named: Vec<_> =
-            named.map(|arg| if arg.on { arg.value().to_owned() } else { depfile::quote(arg.value()) }).collect();
-        let output = self.request.output.clone().filter(|_| !self.request.dependencies_only);
-        let usual = output.unwrap_or_else(|| format!("{}.o", files::stem(self.source(origin))));
-        if named.is_empty() { vec![depfile::quote(&usual)] } else { named }
-    }
-
-    /// One rule from those of all passes, so that a header that only a device includes counts too.
-    pub(super) fn merge(&mut self, passes: Vec<String>, output: &File) {
-        let path = self.depfile_path(output.origin, output);
-        let mut args = words!["-o", path];
-        args.extend(self.depfile_targets(output.origin).iter().map(|target| format!("--target={target}")));
-        args.extend(self.options.has(Id::PhonyTargets).then(|| "--phony".to_owned()));
-        args.extend_from_slice(&passes);
-        let label = format!("depfile of {}", self.source(output.origin));
-        self.jobs.push(Job::new(label, Step::Builtin(Tool::MergeDepfiles, args), passes, &path));
-    }
-
-    pub(super) fn merge_depfiles(&mut self) {
-        for origin in 0..self.request.inputs.len() {
-            let passes: Vec<String> =
-                self.depfiles.iter().filter(|row| row.0 == origin).map(|row| row.1.clone()).collect();
-            if !passes.is_empty() {
-                let side = crate::plan::Side::Host;
-                self.merge(passes, &File { path: String::new(), file_type: FileType::Nothing, side, origin });
-            }
-        }
     }
 }

@@ -2,8 +2,8 @@
 
 use spirefly_target::TargetId;
 
+use super::host_link::user_linker_files;
 use super::packing::entry_id;
-pub use super::packing::fat_binary_job;
 use super::{Lowerer, paths};
 use crate::error::Result;
 use crate::files::{self, words};
@@ -183,7 +183,8 @@ impl Lowerer<'_> {
     fn static_device_libraries(&mut self, target: TargetId) -> Vec<String> {
         let is_planned =
             |path: &String| self.request.inputs.iter().any(|input| input.is_object() && input.arg.value() == path);
-        let libraries: Vec<String> = self.linker_files().into_iter().filter(|path| !is_planned(path)).collect();
+        let libraries: Vec<String> =
+            user_linker_files(self.options).into_iter().filter(|path| !is_planned(path)).collect();
         let mut outputs = Vec::new();
         for library in libraries {
             let output = self.session.temporaries.name(&format!("{}-{target}", files::stem(&library)), "a");

@@ -58,14 +58,10 @@ impl FatObject<'_> {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn linker_files(&self) -> Vec<String> {
-        user_linker_files(self.options)
-    }
-
-    pub(super) fn fat_object(&mut self, binding: &Binding, host_link: &Binding) -> Result<()> {
+    pub(super) fn fat_object(&mut self, binding: &Binding, host_link: &Binding) {
         let output = &binding.outputs[0];
         let fat_binary = &self.temporary(output.origin, "hipfb");
-        self.fat_binary(&binding.inputs, fat_binary)?;
+        self.fat_binary(&binding.inputs, fat_binary);
         let is_made_here =
             |path: &String| *path != output.path && self.jobs.iter().any(|job| job.outputs.contains(path));
         let made_here = paths(&host_link.inputs).into_iter().filter(is_made_here);
@@ -74,11 +70,10 @@ impl Lowerer<'_> {
             temporaries: &self.session.temporaries,
             host: &self.request.host,
             fat_binary,
-            host_files: made_here.chain(self.linker_files()).collect(),
+            host_files: made_here.chain(user_linker_files(self.options)).collect(),
             is_final: !self.request.static_library && !self.options.mentions("-r"),
         };
         self.jobs.extend(object.jobs(&output.path));
-        Ok(())
     }
 
     /// The command that clang would link with. Files go as linker flags, since they may not exist yet.

@@ -2,13 +2,16 @@
 
 mod compile;
 mod cuid;
+mod dependencies;
 pub mod device_link;
 pub mod host_link;
-mod packing;
+pub mod packing;
 mod probe;
+mod question;
+mod rocm;
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use crate::error::Result;
 use crate::files;
@@ -37,7 +40,7 @@ struct Lowerer<'a> {
     /// Each HIP input's depfiles, one from each pass.
     depfiles: Vec<(usize, String)>,
     /// Those that serve every side, unless `-Xarch_` may name others for one.
-    device_libs: OnceCell<DeviceLibs>,
+    device_libs: OnceLock<DeviceLibs>,
 }
 
 pub fn lower(session: &Session, request: &Request, bindings: &[Binding]) -> Result<Lowered> {
@@ -60,15 +63,15 @@ impl Lowerer<'_> {
         let output = &binding.outputs[0];
         match (&binding.kind, binding.side) {
             (Kind::Preprocess | Kind::Compile | Kind::Backend | Kind::Assemble, _) => self.compile(binding)?,
-            (Kind::Bundle, _) => self.bundle(&binding.inputs, output)?,
+            (Kind::Bundle, _) => self.bundle(&binding.inputs, output),
             (Kind::Unbundle, _) => self.unbundle(binding),
             (Kind::Package, _) => self.package(binding),
             (Kind::Link, Side::Device(target)) => self.link_device(binding, target)?,
             (Kind::Link, side) if side.is_device() && output.file_type == FileType::Object => {
                 let host_link = all.iter().rfind(|other| !other.side.is_device()).unwrap_or(binding);
-                self.fat_object(binding, host_link)?;
+                self.fat_object(binding, host_link);
             }
-            (Kind::Link, side) if side.is_device() => self.fat_binary(&binding.inputs, &output.path)?,
+            (Kind::Link, side) if side.is_device() => self.fat_binary(&binding.inputs, &output.path),
             (Kind::Link, _) => self.link_host(binding)?,
             (Kind::Archive, _) => self.archive(binding),
             (Kind::LinkerWrapper, _) => self.wrap_linker(binding)?,

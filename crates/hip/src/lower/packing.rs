@@ -4,7 +4,6 @@ use spirefly_offload::EntryId;
 use spirefly_target::TargetId;
 
 use super::{Lowerer, paths};
-use crate::error::Result;
 use crate::files::words;
 use crate::job::{Job, Step};
 use crate::options::Id;
@@ -38,11 +37,14 @@ pub fn fat_binary_job(kind: &str, images: &[(TargetId, String)], compression: Ve
     Job::new("fat binary".to_owned(), Step::Builtin(Tool::Bundler, args), inputs, output)
 }
 
+pub fn compression_flags(is_on: bool, level: Option<&str>) -> Vec<String> {
+    let level = level.map(|level| format!("--compression-level={level}"));
+    std::iter::once("--compress".to_owned()).chain(level).filter(|_| is_on).collect()
+}
+
 impl Lowerer<'_> {
     pub(super) fn compression(&self) -> Vec<String> {
-        let level = self.options.value(Id::CompressionLevel).map(|level| format!("--compression-level={level}"));
-        let flags = std::iter::once("--compress".to_owned()).chain(level);
-        flags.filter(|_| self.options.switch(Id::Compress) == Some(true)).collect()
+        compression_flags(self.options.switch(Id::Compress) == Some(true), self.options.value(Id::CompressionLevel))
     }
 
     fn targets_flag(&self, files: &[File]) -> String {
@@ -52,10 +54,9 @@ impl Lowerer<'_> {
         format!("-targets={}", files.iter().map(id).collect::<Vec<_>>().join(","))
     }
 
-    pub(super) fn bundle(&mut self, inputs: &[File], output: &File) -> Result<()> {
+    pub(super) fn bundle(&mut self, inputs: &[File], output: &File) {
         if output.file_type == FileType::Dependencies {
-            self.merge(paths(inputs), output);
-            return Ok(());
+            return self.merge(paths(inputs), output);
         }
         let mut args = words![format!("-type={}", output.file_type.extension()), self.targets_flag(inputs)];
         args.push(format!("-output={}", output.path));
@@ -70,7 +71,6 @@ impl Lowerer<'_> {
             paths(inputs),
             &output.path,
         ));
-        Ok(())
     }
 
     pub(super) fn unbundle(&mut self, binding: &Binding) {
@@ -100,10 +100,9 @@ impl Lowerer<'_> {
         self.jobs.push(Job::new(self.label("packaging", output), step, paths(&binding.inputs), &output.path));
     }
 
-    pub(super) fn fat_binary(&mut self, images: &[File], output: &str) -> Result<()> {
+    pub(super) fn fat_binary(&mut self, images: &[File], output: &str) {
         let images: Vec<_> = images.iter().filter_map(|file| Some((file.side.target()?, file.path.clone()))).collect();
         let kind = if images.iter().all(|(target, _)| target.processor.is_spirv()) { "hip" } else { "hipv4" };
         self.jobs.push(fat_binary_job(kind, &images, self.compression(), output));
-        Ok(())
     }
 }

@@ -105,6 +105,11 @@ impl Options {
         self.args.iter().any(|arg| arg.words[0] == flag)
     }
 
+    /// The flags that clang gets for a compile.
+    pub fn for_compiler(&self) -> impl Iterator<Item = &Arg> {
+        self.args.iter().filter(|arg| matches!(arg.route, Route::Compile | Route::Cosmetic | Route::Both))
+    }
+
     /// The words of the flags with one of these routes.
     pub fn routed(&self, routes: &[Route]) -> Vec<String> {
         self.args.iter().filter(|arg| routes.contains(&arg.route)).flat_map(|arg| arg.words.clone()).collect()

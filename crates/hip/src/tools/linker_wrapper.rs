@@ -9,8 +9,9 @@ use super::{bundler, linker_files};
 use crate::error::{Error, Result};
 use crate::files::{self, words};
 use crate::job::{Invocation, Job, Step};
-use crate::lower::device_link::{DeviceLink, fat_binary_job};
+use crate::lower::device_link::DeviceLink;
 use crate::lower::host_link::FatObject;
+use crate::lower::packing::{compression_flags, fat_binary_job};
 use crate::options::Options;
 use crate::plan::Pipeline;
 use crate::run::{self, Report};
@@ -97,9 +98,8 @@ fn device_jobs(session: &Session, arguments: &Arguments, members: &[Vec<Entry>],
         );
         images.push((target, output));
     }
-    let level = arguments.value("compression-level").map(|level| format!("--compression-level={level}"));
-    let compression = std::iter::once("--compress".to_owned()).chain(level).filter(|_| arguments.is_on("compress"));
-    jobs.push(fat_binary_job("hip", &images, compression.collect(), fat_binary));
+    let compression = compression_flags(arguments.is_on("compress"), arguments.value("compression-level"));
+    jobs.push(fat_binary_job("hip", &images, compression, fat_binary));
     Ok(jobs)
 }
 

@@ -22,6 +22,14 @@ fn an_archive_of_relocatable_code_links_however_it_was_made() {
 }
 
 #[test]
+fn an_archive_after_a_source_is_not_taken_for_one() {
+    let project = Project::new(&[("lib.hip", LIBRARY), ("main.cpp", CALLER)]);
+    project.ok(&format!("{HIPCC} -fgpu-rdc -c lib.hip; ar rcs lib.a lib.o"));
+    project.ok(&format!("{HIPCC} -fgpu-rdc main.cpp lib.a -o app; ./app"));
+    assert_eq!(project.kernels("app"), ["gfx90a _Z4callPi"]);
+}
+
+#[test]
 fn a_partial_link_of_relocatable_code_needs_no_runtime() {
     let project = Project::new(&[("lib.hip", LIBRARY), ("main.hip", CALLER)]);
     project.ok(&format!(
