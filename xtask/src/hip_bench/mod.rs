@@ -35,6 +35,9 @@ pub struct Options {
     /// How often the single-file rows run; the median counts
     #[arg(long, default_value_t = 5)]
     rounds: usize,
+    /// How often the peer builds in each row that starts from an empty cache
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    builds: u32,
     /// Only the rows whose names contain one of these
     #[arg(long, num_args = 1..)]
     only: Vec<String>,
@@ -66,7 +69,7 @@ pub fn run(options: &Options) -> Result<()> {
     let heavy = bench.copy(&options.heavy, &format!("{} {}", options.flags, options.heavy_flags))?;
     let debug: Vec<Source> = light.iter().map(|source| source.with_flags("-g")).collect();
     let (all, usual) = (&options.processors[..], &options.processors[..options.processors.len() - 1]);
-    let rows = Rows { bench: &bench, usual, rounds: options.rounds, notes: RefCell::default() };
+    let rows = Rows { bench: &bench, usual, rounds: options.rounds, builds: options.builds, notes: RefCell::default() };
     if options.compare {
         return rows.compare(&light);
     }
@@ -121,6 +124,7 @@ struct Rows<'a> {
     bench: &'a Bench,
     usual: &'a [String],
     rounds: usize,
+    builds: u32,
     /// What is printed after the table.
     notes: RefCell<String>,
 }
@@ -128,6 +132,11 @@ struct Rows<'a> {
 fn median(mut costs: Vec<Cost>) -> Cost {
     costs.sort_by(|one, other| one.wall.total_cmp(&other.wall));
     costs[costs.len() / 2]
+}
+
+fn mean(costs: &[Cost]) -> Cost {
+    let mean = |part: fn(&Cost) -> f64| costs.iter().map(part).sum::<f64>() / costs.len() as f64;
+    Cost { wall: mean(|cost| cost.wall), cpu: mean(|cost| cost.cpu) }
 }
 
 fn median_row(rows: Vec<Row>) -> Row {
@@ -147,12 +156,16 @@ impl Rows<'_> {
         self.both(sources, processors)
     }
 
-    /// The machine's speed drifts, so ours is the mean of a build before the peer's and one after.
+    /// The machine's speed drifts, so each of the peer's builds lies between two of ours. The means count.
     fn cold(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
         self.bench.empty_cache()?;
-        let before = self.bench.build(Compiler::Ours, sources, processors)?;
-        let (peer, after, compared) = self.once_cold(sources, processors)?;
-        Ok((peer, Cost { wall: before.wall.midpoint(after.wall), cpu: before.cpu.midpoint(after.cpu) }, compared))
+        let first = self.bench.build(Compiler::Ours, sources, processors)?;
+        let rows = (0..self.builds).map(|_| self.once_cold(sources, processors)).collect::<Result<Vec<Row>>>()?;
+        let peer = Vec::from_iter(rows.iter().map(|row| row.0));
+        let ours = Vec::from_iter([first].into_iter().chain(rows.iter().map(|row| row.1)));
+        let [peers, our] = [&peer, &ours].map(|costs| Vec::from_iter(costs.iter().map(|cost| cost.wall)));
+        *self.notes.borrow_mut() += &format!("\neach build, in seconds: the peer's {peers:.1?}, ours {our:.1?}\n");
+        Ok((mean(&peer), mean(&ours), rows[0].2))
     }
 
     /// Clang's objects are those of the first row, as is its cost. Each such compiler has a cache of its own.

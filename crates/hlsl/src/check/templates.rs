@@ -129,6 +129,9 @@ impl<'a> Checker<'a, '_> {
     fn specialize(&mut self, name: Name, scope: ScopeId, partial: Partial<'a>) {
         let found = self.in_scope(scope, |checker| checker.find(name.symbol, Wanted::Type));
         match found.and_then(|entity| self.template_named_by(entity)) {
+            Some(id) if struct_in(self.template(id).written).is_some() != struct_in(partial.written).is_some() => {
+                self.report(name.span, format!("{} is another kind of template", self.quote(name.symbol)))
+            }
             Some(id) => self.templates[id.0 as usize].specializations.push(partial),
             None => self.report(name.span, format!("{} is not a template", self.quote(name.symbol))),
         }

@@ -32,7 +32,9 @@ impl<'a> Lowerer<'_, 'a> {
         let ty = expr.ty;
         match expr.kind {
             ExprKind::Constant(bits) => self.scalar_constant(ty, bits),
-            ExprKind::Error | ExprKind::String(_) | ExprKind::Heap => self.undefined(ty),
+            // The checker has given up on it without saying why. That must not pass for a value.
+            ExprKind::Error => self.fail(ty, "this expression is not valid"),
+            ExprKind::String(_) | ExprKind::Heap => self.undefined(ty),
             ExprKind::Variable(_)
             | ExprKind::This
             | ExprKind::Field(..)

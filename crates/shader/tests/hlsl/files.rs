@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use libtest_mimic::{Failed, Trial};
-use spirefly_shader::compile_file;
+use spirefly_shader::{NoFiles, Source, compile, compile_file, disassemble};
 
 const MAIN: &str = "#include \"lib/Tint.hlsli\"\n// NOTE\nfloat4 main() : SV_Target {\n    return GAIN(tint);\n}\n";
 const HEADER: &str = "#pragma once\n/* NOTE */\n#define GAIN(x) \\\n    (2 * x)\nfloat4 tint; // NOTE\n";
@@ -62,6 +62,16 @@ pub fn trials() -> Vec<Trial> {
             is_clean(&including("#include \"Tint.hlsli\""), HEADER.as_bytes(), |folder| {
                 fs::write(folder.join("tint.hlsli"), "#error").unwrap()
             })
+        }),
+        Trial::test("files: a zero byte does not cut the strings of a module short", || {
+            let source = "// \0 Note.\n[numthreads(1, 1, 1)] void main() { printf(\"one\\0two\"); }";
+            for flags in ["-Zi", "-fspv-debug=vulkan-with-source"] {
+                let options = crate::options(&format!("-T cs_6_0 {flags}"))?;
+                let words = compile(Source::new("a.hlsl", source), &options, &NoFiles).into_result()?;
+                crate::validate(&words, &options)?;
+                assert!(disassemble(&words)?.contains("\"one two\""));
+            }
+            Ok(())
         }),
         #[cfg(target_os = "linux")]
         Trial::test("files: two that differ only in case are both named", || {

@@ -37,8 +37,11 @@ impl Section {
     }
 }
 
-/// Adds UTF-8 bytes, with a zero to end them.
+/// Adds UTF-8 bytes, with a zero to end them. A zero inside the text would end it early, so that becomes a space.
 pub(super) fn push_text(words: &mut Words, text: &str) {
+    if text.contains('\0') {
+        return push_text(words, &text.replace('\0', " "));
+    }
     let (whole, rest) = text.as_bytes().as_chunks::<4>();
     words.extend(whole.iter().map(|&bytes| u32::from_le_bytes(bytes)));
     words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));

@@ -117,6 +117,12 @@ enum E { A }; // error: need HLSL 2017
 template <typename T> T f(T t) { return t; } // error: need HLSL 2021
 struct S { uint a : 3; }; // error: need HLSL 2021
 
+// CASE a specialization is of its template's kind
+template <typename T> static const int size = 1;
+template <typename T> struct size<T[2]> {}; // error: another kind of template
+template <typename T> struct Traits {};
+template <typename T> static const int Traits<T[2]> = 2; // error: another kind of template
+
 // CASE 16-bit types need their flag
 float16_t a; // error: needs `-enable-16bit-types`
 
