@@ -63,8 +63,8 @@ pub fn trials() -> Vec<Trial> {
                 fs::write(folder.join("tint.hlsli"), "#error").unwrap()
             })
         }),
-        Trial::test("files: a zero byte does not cut the strings of a module short", || {
-            let source = "// \0 Note.\n[numthreads(1, 1, 1)] void main() { printf(\"one\\0two\"); }";
+        Trial::test("files: zero bytes and stray carriage returns do not spoil debug info", || {
+            let source = "// \0 Note.\r\r\r\n[numthreads(1, 1, 1)] void main() { printf(\"one\\0two\"); }";
             for flags in ["-Zi", "-fspv-debug=vulkan-with-source"] {
                 let options = crate::options(&format!("-T cs_6_0 {flags}"))?;
                 let words = compile(Source::new("a.hlsl", source), &options, &NoFiles).into_result()?;

@@ -100,10 +100,10 @@ impl Writer<'_> {
             let file = file.map(|file| w.sources.file(file));
             let mut text = pieces(file.filter(|_| w.options.debug.source).map_or("", |file| &file.text));
             let mut operands = vec![w.debug_string(file.map_or("", |file| &file.name))];
-            operands.extend(text.next().map(|first| w.string(first)));
+            operands.extend(text.next().map(|first| w.string(&first)));
             let source = w.describe(Debug::DebugSource, &operands);
             for piece in text {
-                let piece = w.string(piece);
+                let piece = w.string(&piece);
                 w.describe(Debug::DebugSourceContinued, &[piece]);
             }
             source

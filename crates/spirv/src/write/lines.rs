@@ -36,12 +36,14 @@ impl Lines {
     }
 }
 
-/// Cuts text into pieces that fit an instruction.
-pub(super) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+/// Cuts a source into pieces that fit an instruction. Readers take a carriage return by itself for the end of a line,
+/// which it is not in our count, so that becomes a space, and so does one that is cut off from its line feed.
+pub(super) fn pieces(mut text: &str) -> impl Iterator<Item = String> {
     std::iter::from_fn(move || {
         let piece;
         (piece, text) = text.split_at(text.floor_char_boundary(4 * (WORD_LIMIT - 8)));
-        (!piece.is_empty()).then_some(piece)
+        (!piece.is_empty())
+            .then(|| Vec::from_iter(piece.split("\r\n").map(|line| line.replace('\r', " "))).join("\r\n"))
     })
 }
 
@@ -75,10 +77,10 @@ impl Writer<'_> {
         let head = [SourceLanguage::HLSL as u32, self.options.source_version, id];
         let mut text = pieces(if self.options.debug.source { &source.text } else { "" });
         match text.next() {
-            Some(first) => self.strings.inst_with_text(Core::Source, &head, first),
+            Some(first) => self.strings.inst_with_text(Core::Source, &head, &first),
             None => self.strings.inst(Core::Source, &head),
         }
-        text.for_each(|piece| self.strings.inst_with_text(Core::SourceContinued, &[], piece));
+        text.for_each(|piece| self.strings.inst_with_text(Core::SourceContinued, &[], &piece));
         id
     }
 
