@@ -8,7 +8,7 @@ use super::table::{self, Flags, IGNORED, IGNORED_VALUE, Reading, one_of, push, s
 use super::{Destination, Invocation, UsageError};
 
 #[rustfmt::skip]
-static FLAGS: Flags = Flags::new(&[
+const FLAGS: Flags = &[
     ("-target=", Joined(|r, triple| set(&mut r.triple, triple.to_owned()))),
     ("target", Value(|r, triple| set(&mut r.triple, triple.to_owned()))),
     ("o", Value(|r, path| set(&mut r.invocation.module, Destination::named(path)))),
@@ -32,7 +32,7 @@ static FLAGS: Flags = Flags::new(&[
     ("fno-color-diagnostics fno-diagnostics-color", Switch(|r| r.invocation.coloured = Some(false))),
     ("c Xclang", IGNORED),
     ("x -driver-mode= -rsp-quoting=", IGNORED_VALUE),
-]);
+];
 
 /// For a triple that names none.
 const DEFAULT_MODEL: ShaderModel = ShaderModel::new(6, 8);
@@ -40,8 +40,7 @@ const DEFAULT_MODEL: ShaderModel = ShaderModel::new(6, 8);
 impl Invocation {
     /// The arguments are those after the program's name, with response files expanded.
     pub fn from_clang(arguments: &[String]) -> Result<Invocation, UsageError> {
-        let Reading { mut invocation, triple, preprocesses, wants_depfile, .. } =
-            table::read(&FLAGS, arguments, false)?;
+        let Reading { mut invocation, triple, preprocesses, wants_depfile, .. } = table::read(FLAGS, arguments, false)?;
         let advice = "HLSL needs a target, such as `--target=spirv-unknown-vulkan-compute`; or use dxc's flags, such as `-spirv -T cs_6_0`";
         let (triple, target) = Triple::parse_for_hlsl(&triple.ok_or(UsageError::Conflict(advice))?)?;
         let source = &mut invocation.options.source;

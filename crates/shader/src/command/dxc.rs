@@ -16,7 +16,7 @@ pub(super) const LANGUAGES: [(&str, LanguageVersion); 5] = [
 ];
 
 #[rustfmt::skip]
-static FLAGS: Flags = Flags::new(&[
+const FLAGS: Flags = &[
     ("spirv", Switch(|r| r.makes_spirv = true)),
     ("T", Value(profile)),
     ("E", Value(|r, name| set(&mut r.source().entry_point, name))),
@@ -116,18 +116,18 @@ static FLAGS: Flags = Flags::new(&[
     ("metal", Refused("spirefly makes only SPIR-V")),
     ("dumpbin link recompile extractrootsignature verifyrootsignature", Refused("it works on DXIL containers")),
     ("ast-dump", Refused("spirefly has no clang syntax tree")),
-]);
+];
 
 /// The flags that are accepted, without their dashes.
 pub fn dxc_flags() -> impl Iterator<Item = &'static str> {
-    FLAGS.all().filter(|(_, effect)| !matches!(effect, Refused(_))).map(|(name, _)| name)
+    table::each_name(FLAGS).filter(|(_, effect)| !matches!(effect, Refused(_))).map(|(name, _)| name)
 }
 
 impl Invocation {
     /// The arguments are those after the program's name, with response files expanded.
     pub fn from_dxc(arguments: &[String]) -> Result<Invocation, UsageError> {
         let Reading { mut invocation, profile, makes_spirv, layouts, preprocesses, wants_depfile, .. } =
-            table::read(&FLAGS, arguments, true)?;
+            table::read(FLAGS, arguments, true)?;
         let stem = invocation
             .input
             .as_deref()

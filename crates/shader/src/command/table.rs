@@ -1,7 +1,5 @@
 //! Reads a command line against a table of flags.
 
-use std::sync::OnceLock;
-
 use spirefly_diagnostics::{WarningLevel, closest};
 use spirefly_target::Profile;
 
@@ -78,39 +76,30 @@ pub enum Effect {
     Refused(&'static str),
 }
 
-pub struct Flags {
-    /// Names without their dash, with spaces between them, and what each does.
-    rows: &'static [(&'static str, Effect)],
-    /// Each name by itself, after its first byte, by which a search passes most without a look at their text.
-    by_name: OnceLock<Vec<(u8, &'static str, Effect)>>,
+/// Names without their dash, with spaces between them, and what each does.
+pub type Flags = &'static [(&'static str, Effect)];
+
+/// Each name by itself, after its first byte, by which a search passes most without a look at their text.
+type Index = [(u8, &'static str, Effect)];
+
+pub fn each_name(flags: Flags) -> impl Iterator<Item = (&'static str, Effect)> {
+    flags.iter().flat_map(|&(names, effect)| names.split(' ').map(move |name| (name, effect)))
 }
 
-impl Flags {
-    pub const fn new(rows: &'static [(&'static str, Effect)]) -> Flags {
-        Flags { rows, by_name: OnceLock::new() }
-    }
-
-    /// Each name by itself.
-    pub fn all(&self) -> impl Iterator<Item = (&'static str, Effect)> {
-        self.rows.iter().flat_map(|&(names, effect)| names.split(' ').map(move |name| (name, effect)))
-    }
-
-    /// The effect of the longest name that the argument starts with, and any joined value.
-    fn find<'a>(&self, argument: &'a str) -> Option<(Effect, &'a str)> {
-        let index = || self.all().map(|(name, effect)| (name.as_bytes()[0], name, effect)).collect();
-        let first = *argument.as_bytes().first()?;
-        (self.by_name.get_or_init(index).iter().filter(|row| row.0 == first))
-            .filter_map(|&(_, name, effect)| Some((effect, argument.strip_prefix(name)?)))
-            .filter(|(effect, rest)| rest.is_empty() || matches!(effect, Effect::Value(_) | Effect::Joined(_)))
-            .min_by_key(|(_, rest)| rest.len())
-    }
+/// The effect of the longest name that the argument starts with, and any joined value.
+fn find<'a>(index: &Index, argument: &'a str) -> Option<(Effect, &'a str)> {
+    let first = *argument.as_bytes().first()?;
+    (index.iter().filter(|row| row.0 == first))
+        .filter_map(|&(_, name, effect)| Some((effect, argument.strip_prefix(name)?)))
+        .filter(|(effect, rest)| rest.is_empty() || matches!(effect, Effect::Value(_) | Effect::Joined(_)))
+        .min_by_key(|(_, rest)| rest.len())
 }
 
 pub const IGNORED: Effect = Effect::Switch(|_| {});
 pub const IGNORED_VALUE: Effect = Effect::Value(|_, _| Ok(()));
 
 /// With `slashes`, a flag may start with `/`, unless the argument looks more like a path.
-pub fn read(flags: &Flags, arguments: &[String], slashes: bool) -> Result<Reading, UsageError> {
+pub fn read(flags: Flags, arguments: &[String], slashes: bool) -> Result<Reading, UsageError> {
     let invocation = Invocation::new(SourceOptions::default().profile);
     let mut reading = Reading {
         invocation,
@@ -122,6 +111,7 @@ pub fn read(flags: &Flags, arguments: &[String], slashes: bool) -> Result<Readin
         wants_depfile: false,
         triple: None,
     };
+    let index = Vec::from_iter(each_name(flags).map(|(name, effect)| (name.as_bytes()[0], name, effect)));
     // Build scripts leave empty arguments, and pass a flag and its value as one.
     let mut rest = arguments.iter().map(|argument| argument.trim()).filter(|argument| !argument.is_empty());
     while let Some(argument) = rest.next() {
@@ -133,11 +123,11 @@ pub fn read(flags: &Flags, arguments: &[String], slashes: bool) -> Result<Readin
             .or(argument.strip_prefix('/').filter(|_| slashes && !is_path))
             .filter(|body| !body.is_empty());
         let mut words = body.unwrap_or_default().split_whitespace();
-        let first = words.next().filter(|first| Some(*first) != body).and_then(|name| flags.find(name));
+        let first = words.next().filter(|first| Some(*first) != body).and_then(|name| find(&index, name));
         let several = first.filter(|(effect, _)| matches!(effect, Effect::Values(..)));
-        let Some((effect, joined)) = several.or_else(|| flags.find(body?)) else {
+        let Some((effect, joined)) = several.or_else(|| find(&index, body?)) else {
             if let Some(name) = body.filter(|_| argument.starts_with('-')) {
-                let names = flags.all().map(|(name, _)| name);
+                let names = each_name(flags).map(|(name, _)| name);
                 let suggestion =
                     closest(&name[..name.find('=').map_or(name.len(), |at| at + 1)], names).map(str::to_owned);
                 return Err(UsageError::UnknownFlag { flag: argument.to_owned(), suggestion });
