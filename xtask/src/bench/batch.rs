@@ -11,7 +11,8 @@ use super::print_heading;
 use crate::jobs::Set;
 use crate::parallel::{self, cores};
 
-/// The batch runs this often before the slow rows and again after them, as the machine's speed drifts. The median counts.
+/// The batch runs this often before the slow rows, and once more than that after them, as the machine's speed drifts.
+/// The median counts.
 const RUNS: usize = 4;
 
 pub fn report(set: &Set, ours: &Compiler, dxc: Option<&Compiler>) -> Result<()> {

@@ -27,6 +27,10 @@ fn starts_message(line: &str) -> bool {
     !line.starts_with(' ') && SEVERITIES.iter().any(has)
 }
 
+pub fn is_in_include_stack(line: &str) -> bool {
+    without_color(line).starts_with("In file included from ")
+}
+
 /// Drops each message that an earlier pass gave, with its notes, and the summary of a pass that said nothing new.
 pub fn without_repeats(text: &str) -> String {
     /// The lines of one message, and the same without the stacks of includes, which clang prints only when they change.
@@ -37,11 +41,11 @@ pub fn without_repeats(text: &str) -> String {
     }
     let (mut messages, mut stack) = (vec![Message::default()], Vec::new());
     for line in text.split_inclusive('\n') {
-        let plain = without_color(line);
-        if plain.starts_with("In file included from ") {
+        if is_in_include_stack(line) {
             stack.push(line);
             continue;
         }
+        let plain = without_color(line);
         // A command from -v belongs to no message.
         let stands_alone = is_summary(&plain) || plain.starts_with(" \"");
         if starts_message(&plain) || stands_alone {

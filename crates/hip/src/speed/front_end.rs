@@ -147,18 +147,17 @@ impl FrontEnd {
 
 /// Clang may show a layer as included from the first line of whatever loaded it.
 fn without_imports(text: &str, layer_sources: &[String]) -> String {
-    let is_in_stack = |line: &str| line.contains("In file included from ");
-    let names_layer = |line: &&str| is_in_stack(line) && layer_sources.iter().any(|source| line.contains(source));
+    let names_layer =
+        |line: &&str| messages::is_in_include_stack(line) && layer_sources.iter().any(|source| line.contains(source));
     let lines = || text.split_inclusive('\n');
-    let is_import = |(line, next): &(&str, &str)| is_in_stack(line) && names_layer(next);
+    let is_import = |(line, next): &(&str, &str)| messages::is_in_include_stack(line) && names_layer(next);
     lines().zip(lines().skip(1).chain([""])).filter(|pair| !is_import(pair)).map(|(line, _)| line).collect()
 }
 
 /// The layers' warnings and the compile's own, with the source's name where a layer's stands, under one summary.
 fn as_if_plain(precompiler: &Precompiler, layer: &Layer, source: &str, own: &str) -> Option<String> {
-    let (text, sources) =
-        (precompiler.prefix.aliases.respell(&(layer.stderr.clone() + own)), precompiler.sources(layer));
-    let mut text = without_imports(&text, &sources);
+    let sources = precompiler.sources(layer);
+    let mut text = without_imports(&precompiler.prefix.aliases.respell(&(layer.stderr.clone() + own)), &sources);
     for layer_source in sources {
         let (items, aliases) = (&precompiler.prefix.items, &precompiler.prefix.aliases);
         for (index, item) in items.iter().enumerate() {

@@ -42,9 +42,16 @@ pub(super) fn pieces(mut text: &str) -> impl Iterator<Item = String> {
     std::iter::from_fn(move || {
         let piece;
         (piece, text) = text.split_at(text.floor_char_boundary(4 * (WORD_LIMIT - 8)));
-        (!piece.is_empty())
-            .then(|| Vec::from_iter(piece.split("\r\n").map(|line| line.replace('\r', " "))).join("\r\n"))
+        (!piece.is_empty()).then(|| without_lone_returns(piece))
     })
+}
+
+fn without_lone_returns(text: &str) -> String {
+    let mut result = text.to_owned();
+    for (at, _) in text.match_indices('\r').filter(|&(at, _)| !text[at + 1..].starts_with('\n')) {
+        result.replace_range(at..=at, " ");
+    }
+    result
 }
 
 impl Writer<'_> {

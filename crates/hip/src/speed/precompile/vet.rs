@@ -23,7 +23,7 @@ pub fn vet(precompiler: &Precompiler, layer: &Layer, base: Option<&Layer>) -> Re
     let is_plain = match is_device {
         true => has_only_usual_definitions(&precompiled),
         // Only a compile without the layer reports the deferred errors of what these functions call.
-        false => initializers(&precompiled).len() <= 1 && !precompiled.lines().any(is_kept_function),
+        false => initializers(&precompiled).len() <= 1 && !precompiled.lines().any(is_emitted_function),
     };
     if is_plain && !has_variables {
         return Ok(());
@@ -54,11 +54,15 @@ fn ir_of_prefix(precompiler: &Precompiler, level: usize, layer: Option<&Layer>) 
 
 /// Definitions that can be discarded are emitted when first used, in the same order either way.
 fn is_kept(definition: &str) -> bool {
-    ![" linkonce_odr ", " internal ", " private ", " available_externally "].iter().any(|it| definition.contains(it))
+    ![" linkonce_odr ", " internal ", " private "].iter().any(|it| definition.contains(it))
 }
 
 fn is_kept_function(line: &str) -> bool {
     line.starts_with("define ") && is_kept(line)
+}
+
+fn is_emitted_function(line: &str) -> bool {
+    is_kept_function(line) && !line.contains(" available_externally ")
 }
 
 fn has_only_usual_definitions(ir: &str) -> bool {
