@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::compilers::Compiler;
-use super::print_heading;
+use super::{median, print_heading};
 use crate::jobs::Set;
 use crate::parallel::{self, cores};
 
@@ -46,8 +46,7 @@ pub fn report(set: &Set, ours: &Compiler, dxc: Option<&Compiler>) -> Result<()> 
     rows.push(("spirefly, a process a job", run_each(set, ours, &single)?));
     rows.extend(dxc.map(|dxc| run_each(set, dxc, &theirs)).transpose()?.map(|row| ("DXC, a process a job", row)));
     runs.extend((RUNS..=2 * RUNS).map(run_anew).collect::<Result<Vec<_>>>()?);
-    runs.sort_by(|one, other| one.0.total_cmp(&other.0));
-    rows.insert(0, ("`spirefly batch`", runs[RUNS].clone()));
+    rows.insert(0, ("`spirefly batch`", median(&runs, |run| run.0).expect("there are runs").clone()));
     for (index, job) in set.jobs.iter().enumerate() {
         let [batched, single] = [&batched, &single].map(|folder| std::fs::read(folder.join(index.to_string())).ok());
         ensure!(batched == single, "the batch and a single compile differ on {job}");
@@ -58,7 +57,9 @@ pub fn report(set: &Set, ours: &Compiler, dxc: Option<&Compiler>) -> Result<()> 
     for (name, (seconds, result)) in &rows {
         println!("| {name} | {seconds:.2} s | {:.2}x | {result} |", seconds / rows[0].1.0);
     }
-    println!("\nThe batch's {} runs took from {:.2} s to {:.2} s.", runs.len(), runs[0].0, runs[2 * RUNS].0);
+    let (least, most) =
+        runs.iter().fold((f64::INFINITY, 0.0), |(least, most), run| (run.0.min(least), run.0.max(most)));
+    println!("\nThe batch's {} runs took from {least:.2} s to {most:.2} s.", runs.len());
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::chart::Bar;
 use super::compilers::{Compiler, Cost};
-use super::{geometric_mean, print_heading};
+use super::{geometric_mean, median, print_heading};
 use crate::jobs::{Job, Set};
 
 /// A module smaller than this differs by its few fixed instructions, not by optimization.
@@ -45,9 +45,8 @@ pub fn report(sets: &[Set], ours: &Compiler, peers: &[&Compiler], rounds: u32) -
                 pairs[set_index].extend(compiler.measure(job, rounds)?.map(|peer| Pair { job, ours: cost, peer }));
             }
         }
-        costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         let total: f64 = costs.iter().map(|cost| cost.seconds).sum();
-        let median = costs.get(costs.len() / 2).map_or(0.0, |cost| 1e3 * cost.seconds);
+        let median = median(&costs, |cost| cost.seconds).map_or(0.0, |cost| 1e3 * cost.seconds);
         let peak = costs.iter().map(|cost| cost.peak_kilobytes / 1024.0).fold(0.0, f64::max);
         println!(
             "| {} | {} of {} | {total:.3} s | {median:.1} ms | {peak:.0} MB |",

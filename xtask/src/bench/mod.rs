@@ -60,7 +60,9 @@ pub fn run(options: &Options) -> Result<()> {
     let inputs = if options.inputs.is_empty() { &shipped[..] } else { &options.inputs };
     let sets = inputs.iter().map(|input| Set::read(input)).collect::<Result<Vec<_>>>()?;
 
-    tools::install_debian(&["time"])?;
+    if options.only != [Part::RunTime] {
+        tools::install_debian(&["time"])?;
+    }
     let program = options.compiler.clone().map_or_else(|| tools::build_compiler("release"), Ok)?;
     let ours = Compiler::new("spirefly", &program, Dialect::Dxc)?;
     let dxc = options.dxc.as_deref().map(|path| Compiler::new("DXC", path, Dialect::Dxc)).transpose()?;
@@ -92,6 +94,14 @@ pub fn run(options: &Options) -> Result<()> {
 pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let logarithms: Vec<f64> = values.into_iter().map(f64::ln).collect();
     (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
+
+/// The middle item by `measure`, or the larger of the two in the middle.
+pub fn median<Item>(items: impl IntoIterator<Item = Item>, measure: impl Fn(&Item) -> f64) -> Option<Item> {
+    let mut items = Vec::from_iter(items);
+    items.sort_by(|one, other| measure(one).total_cmp(&measure(other)));
+    let middle = items.len() / 2;
+    items.into_iter().nth(middle)
 }
 
 /// Starts a Markdown table, so that a report can be pasted into the docs.

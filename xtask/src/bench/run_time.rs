@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::compilers::Compiler;
-use super::{geometric_mean, print_heading};
+use super::{geometric_mean, median, print_heading};
 use crate::suite::{self, Outcome, Runner};
 use crate::tools::{self, Tools};
 
@@ -37,16 +37,12 @@ pub fn report(tools: &Tools, ours: &Compiler, dxc: &Compiler, on_gpu: bool) -> R
                 }
             }
         }
-        let [ours, dxc] = [0, 1].map(|turn| median(rounds.map(|times| times[turn])));
-        let [ratio, noise] = [0, 2].map(|turn| median(rounds.map(|times| times[turn] / times[1])));
-        println!("| {name} | {ours:.2} ms | {dxc:.2} ms | {ratio:.3} | {noise:.3} |");
+        let middle = |values: [f64; ROUNDS]| median(values, |it| *it).expect("there are rounds");
+        let [ours, dxc] = [0, 1].map(|turn| middle(rounds.map(|times| times[turn])));
+        let [ratio, noise] = [0, 2].map(|turn| middle(rounds.map(|times| times[turn] / times[1])));
+        println!("| {name} | {ours:.3} ms | {dxc:.3} ms | {ratio:.3} | {noise:.3} |");
         ratios.push(ratio);
     }
     println!("| geometric mean | | | {:.3} | |", geometric_mean(ratios));
     Ok(())
-}
-
-fn median(mut values: [f64; ROUNDS]) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[ROUNDS / 2]
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use crate::pipeline::Readback;
 
 pub const DIFFERENT: &str = "different";
-pub const COLUMNS: &[&str] = &["wrote nothing", "not run", "same bits", "close", DIFFERENT];
+pub const COLUMNS: &[&str] = &["wrote nothing", "not run", "same bits", "close", "racy", DIFFERENT];
 
 /// How far apart two floats may be, as a part of their size or of 1.
 const TOLERANCE: f32 = 1e-3;
@@ -20,6 +20,8 @@ pub enum Verdict {
     NotRun(String),
     Same,
     Close,
+    /// DXC's module differs from itself.
+    Racy,
     Different(String),
 }
 
@@ -51,12 +53,17 @@ impl Verdict {
             Verdict::NotRun(_) => 1,
             Verdict::Same => 2,
             Verdict::Close => 3,
-            Verdict::Different(_) => 4,
+            Verdict::Racy => 4,
+            Verdict::Different(_) => 5,
         }]
     }
 
+    pub fn is_different(&self) -> bool {
+        matches!(self, Verdict::Different(_))
+    }
+
     pub fn is_worth_a_look(&self) -> bool {
-        matches!(self, Verdict::NotRun(_) | Verdict::Different(_))
+        matches!(self, Verdict::NotRun(_) | Verdict::Racy | Verdict::Different(_))
     }
 }
 

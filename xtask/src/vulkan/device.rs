@@ -14,7 +14,9 @@ const PLAIN_EXTENSIONS: &[&CStr] =
 
 #[derive(Serialize, Deserialize)]
 pub struct DeviceFacts {
+    /// With its driver's version.
     pub name: String,
+    pub is_gpu: bool,
     /// Every name that `REQUIRES:` knows, and whether it holds.
     pub features: Vec<(String, bool)>,
 }
@@ -26,6 +28,7 @@ pub struct Device {
     queue: vk::Queue,
     queue_family: u32,
     facts: DeviceFacts,
+    pub(super) seconds_per_tick: f64,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
     pub(super) ray_tracing_limits: vk::PhysicalDeviceRayTracingPipelinePropertiesKHR<'static>,
     pub(super) acceleration: khr::acceleration_structure::Device,
@@ -53,12 +56,18 @@ impl Device {
         let (raw, features) = create_with_every_feature(&instance, physical, queue_family)?;
 
         let mut ray_tracing_limits = vk::PhysicalDeviceRayTracingPipelinePropertiesKHR::default();
-        let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut ray_tracing_limits);
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        let mut chain =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut ray_tracing_limits).push_next(&mut driver);
         unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
+        let [name, version] =
+            [properties.device_name_as_c_str()?, driver.driver_info_as_c_str()?].map(CStr::to_string_lossy);
+        let is_gpu = properties.device_type != vk::PhysicalDeviceType::CPU;
         Ok(Device {
             queue: unsafe { raw.get_device_queue(queue_family, 0) },
             queue_family,
-            facts: DeviceFacts { name: properties.device_name_as_c_str()?.to_string_lossy().into_owned(), features },
+            facts: DeviceFacts { name: format!("{name}, driver {version}"), is_gpu, features },
+            seconds_per_tick: 1e-9 * f64::from(properties.limits.timestamp_period),
             memory: unsafe { instance.get_physical_device_memory_properties(physical) },
             ray_tracing_limits,
             acceleration: khr::acceleration_structure::Device::new(&instance, &raw),

@@ -156,10 +156,12 @@ pub fn blank_image(
     Ok((image, scope.own(unsafe { scope.create_image_view(&info, None) }?, ash::Device::destroy_image_view)))
 }
 
+/// Takes the device's own memory if any has these flags, so that a timed shader does not wait for the bus.
 fn allocate(scope: &Scope, needs: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> Result<vk::DeviceMemory> {
     let (index, _) = (0..)
         .zip(scope.device.memory.memory_types_as_slice())
-        .find(|(index, kind)| needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(flags))
+        .filter(|(index, kind)| needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(flags))
+        .min_by_key(|(_, kind)| !kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL))
         .context("the device has no suitable memory")?;
     let mut addressable = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
     let info = vk::MemoryAllocateInfo::default()

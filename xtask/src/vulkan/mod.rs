@@ -12,9 +12,9 @@ mod graphics;
 mod memory;
 mod ray_tracing;
 mod shaders;
+mod stopwatch;
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use anyhow::Result;
 use ash::vk;
@@ -23,7 +23,11 @@ use self::descriptors::Descriptors;
 use self::device::Scope;
 pub use self::device::{Device, DeviceFacts};
 use self::shaders::Shaders;
+use self::stopwatch::Stopwatch;
 use crate::pipeline::{Contents, Pipeline, Readback};
+
+/// A dispatch that suits a CPU leaves most of a GPU idle, so one that is timed there is this much deeper in z.
+const TIMED_GPU_DEPTH: u32 = 256;
 
 /// A pipeline that is ready to run.
 struct Launch<'a> {
@@ -41,17 +45,20 @@ pub fn execute(device: &Device, pipeline: &Pipeline, modules: &[Vec<u32>], launc
     let launch = match (&pipeline.bindings, &pipeline.shader_binding_table) {
         (Some(graphics), _) => graphics::prepare(&scope, pipeline, graphics, &shaders, descriptors.layout)?,
         (None, Some(table)) => ray_tracing::prepare(&scope, pipeline, table, &shaders, descriptors.layout)?,
-        (None, None) => prepare_compute(&scope, pipeline, &shaders, descriptors.layout)?,
+        (None, None) => {
+            let [x, y, z] = pipeline.dispatch_parameters.dispatch_group_count;
+            let depth = if launches > 1 && device.facts().is_gpu { TIMED_GPU_DEPTH } else { 1 };
+            prepare_compute(&scope, [x, y, z * depth], &shaders, descriptors.layout)?
+        }
     };
-    let mut seconds = f64::INFINITY;
+    let (stopwatch, mut seconds) = (Stopwatch::new(&scope)?, f64::INFINITY);
     for _ in 0..launches.max(1) {
-        let start = Instant::now();
-        scope.submit(|commands| {
+        let elapsed = stopwatch.submit(&scope, |commands| {
             unsafe { scope.cmd_bind_pipeline(commands, launch.bind_point, launch.pipeline) };
             descriptors.bind(&scope, commands, launch.bind_point);
             (launch.record)(commands);
         })?;
-        seconds = seconds.min(start.elapsed().as_secs_f64());
+        seconds = seconds.min(elapsed);
     }
     let mut buffers = BTreeMap::new();
     descriptors.read_back(&scope, &mut buffers)?;
@@ -63,11 +70,10 @@ pub fn execute(device: &Device, pipeline: &Pipeline, modules: &[Vec<u32>], launc
 
 fn prepare_compute<'a>(
     scope: &'a Scope,
-    pipeline: &Pipeline,
+    [x, y, z]: [u32; 3],
     shaders: &Shaders,
     layout: vk::PipelineLayout,
 ) -> Result<Launch<'a>> {
-    let [x, y, z] = pipeline.dispatch_parameters.dispatch_group_count;
     let created = shaders.with_stages(|stages| {
         let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
         unsafe { scope.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
