@@ -138,7 +138,8 @@ pub struct Options {
     pub finite_math_only: bool,
     pub denormals: Denormals,
     pub maximal_reconvergence: bool,
-    /// Give each named variable memory, where a debugger finds it. `spirefly-shader` decides this from its own options.
+    /// Give each named variable memory, as a debugger and the choice of inputs to preserve expect. `spirefly-shader` decides
+    /// this from its own options.
     pub keep_variables: bool,
 }
 

@@ -128,8 +128,10 @@ impl Preprocessed {
     pub fn compile(self, options: &Options) -> Output {
         let Preprocessed { tokens, sources, mut diagnostics } = self;
         let dependencies = tokens.dependencies().to_vec();
-        let source =
-            &SourceOptions { keep_variables: !options.optimize || options.debug.vulkan, ..options.source.clone() };
+        let source = &SourceOptions {
+            keep_variables: !options.optimize || options.debug.vulkan || options.preserve_interface,
+            ..options.source.clone()
+        };
         let spirv = tokens.compile(source, &mut diagnostics).and_then(|mut module| {
             let passes = PassOptions {
                 optimize: options.optimize,

@@ -56,6 +56,8 @@ fn operands_of(args: &[Value], literals: &[u32]) -> Operands {
 pub(crate) struct Rules {
     /// Without this, only the rules that legalization needs apply.
     pub optimize: bool,
+    /// A load of data may take the value of an earlier store, as that of a resource always may.
+    pub forward_stores: bool,
     pub ieee_strict: bool,
     /// Keep track of inlined calls and of the values of promoted variables.
     pub debug_info: bool,

@@ -5,10 +5,10 @@ use spirv::{BuiltIn, Decoration as Kind, ExecutionMode as Mode, ExecutionModel, 
 
 use super::PassOptions;
 use super::check::Fault;
-use crate::{EntryPoint, ExecutionMode, Global, Module, Operand};
+use crate::{EntryPoint, ExecutionMode, Global, Module, Operand, Value};
 
 /// Leaves in each entry point's interface, and marks to keep, only what is written whether used or not.
-pub(super) fn drop_unused(module: &mut Module, options: &PassOptions) {
+pub(super) fn drop_unused(module: &mut Module, options: &PassOptions, spared: &[Value]) {
     let keeps_all = !options.optimize && !module.prunes_interface;
     // Pruning only strikes variables off the list, and it takes the optimizer to remove those that were preserved.
     let keeps_interface = keeps_all || (options.preserve_interface && !(module.prunes_interface && options.optimize));
@@ -20,7 +20,9 @@ pub(super) fn drop_unused(module: &mut Module, options: &PassOptions) {
                 || global.has(Kind::Sample)
                 || matches!(global.built_in(), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
         };
-        entry.interface.retain(|&variable| keeps_interface || module.as_global(variable).is_some_and(stays));
+        entry.interface.retain(|&variable| {
+            keeps_interface || spared.contains(&variable) || module.as_global(variable).is_some_and(stays)
+        });
     }
     module.entry_points = entry_points;
     let interface_lists_all = options.environment.spirv >= spirefly_target::SpirvVersion::V1_4;

@@ -10,6 +10,9 @@ type Parts = u32;
 const ALL: Parts = Parts::MAX;
 const LAST_PART: u32 = Parts::BITS - 1;
 
+/// How many instructions may lie between a vector and what is written back into it.
+const MIXING_DEPTH: u32 = 6;
+
 fn bit(part: u32) -> Parts {
     1 << part.min(LAST_PART)
 }
@@ -73,6 +76,12 @@ impl Liveness {
         self.demand[at] & bit(part) != 0
     }
 
+    /// The operand of a shuffle that stays whole though the other one, which read its components, is dead.
+    pub fn whole_operand(&self, function: &Function, shuffle: usize) -> Option<usize> {
+        let is_dead = |side: usize| function.arg(shuffle, side).inst().is_some_and(|at| !self.is_live(at));
+        (0..2).find(|&side| is_dead(1 - side) && !is_dead(side) && is_mixed_in_place(function, shuffle, side))
+    }
+
     /// Whether a copy of the function would leave something out.
     pub fn has_dead_code(&self, function: &Function) -> bool {
         let is_structure = |op: Op| op.is_terminator() || matches!(op, Op::Else | Op::Case | Op::End);
@@ -85,6 +94,26 @@ impl Liveness {
 fn is_computation(module: &Module, inst: &crate::Inst) -> bool {
     let is_plumbing = inst.op.is_rearrangement() || inst.op.derives_pointer() || inst.op == Core::Load.into();
     !is_plumbing && inst.op != Op::Nop && !module.types.holds_pointer(inst.ty) && !module.types.is_handle(inst.ty)
+}
+
+/// Whether a shuffle writes back into one operand what was made by mixing its components: `v.rgb = mul(m, v.rgb)`.
+///
+/// DXC keeps all that feeds such a vector even if only `v.a` is used, and with it the resources that an application
+/// expects to find. Drivers work on single components, so they drop the rest at no cost.
+fn is_mixed_in_place(function: &Function, shuffle: usize, side: usize) -> bool {
+    fn reads(function: &Function, value: Value, vector: usize, is_mixed: bool, depth: u32) -> bool {
+        match value.inst() {
+            Some(at) if at == vector => is_mixed,
+            Some(at) if at > vector && depth > 0 && function.insts[at].op.effect() == Effect::Pure => {
+                let op = function.insts[at].op;
+                let is_mixed = is_mixed || !(op.is_lanewise() || op.is_rearrangement());
+                function.args(at).any(|arg| reads(function, arg, vector, is_mixed, depth - 1))
+            }
+            _ => false,
+        }
+    }
+    let (vector, written) = (function.arg(shuffle, side), function.arg(shuffle, 1 - side));
+    vector.inst().is_some_and(|vector| reads(function, written, vector, false, MIXING_DEPTH))
 }
 
 impl Search<'_> {
@@ -157,10 +186,14 @@ impl Search<'_> {
                 self.need(function.arg(at, 1), if replaces_part { parts & !bit(index) } else { parts });
             }
             Op::Core(Core::VectorShuffle) => {
-                let first_count = self.lanes(function.arg(at, 0));
+                let (first_count, mut needed) = (self.lanes(function.arg(at, 0)), [0; 2]);
                 for (_, pick) in (0..).zip(function.literals(at)).filter(|&(lane, _)| parts & bit(lane) != 0) {
                     let second = pick.checked_sub(first_count);
-                    self.need(function.arg(at, usize::from(second.is_some())), bit(second.unwrap_or(pick)));
+                    needed[usize::from(second.is_some())] |= bit(second.unwrap_or(pick));
+                }
+                for side in (0..2).filter(|&side| needed[side] != 0) {
+                    let stays_whole = needed[1 - side] == 0 && is_mixed_in_place(function, at, side);
+                    self.need(function.arg(at, side), if stays_whole { ALL } else { needed[side] });
                 }
             }
             Op::Core(Core::CompositeConstruct) if parts != ALL && self.module.types.part_count(inst.ty).is_some() => {

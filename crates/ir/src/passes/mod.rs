@@ -19,6 +19,7 @@ mod precise;
 mod promote;
 mod rewrite;
 mod simplify;
+mod spared;
 mod trips;
 mod unroll;
 mod views;
@@ -27,10 +28,11 @@ use spirefly_diagnostics::{Diagnostics, Span};
 use spirefly_target::Environment;
 
 use self::check::Fault;
+use self::promote::Promoting;
 use self::simplify::Effort;
 use self::unroll::Unrolling;
 use crate::builder::Rules;
-use crate::{Function, FunctionId, Module};
+use crate::{Function, FunctionId, Module, Value};
 
 #[derive(Clone, Debug)]
 pub struct PassOptions {
@@ -65,10 +67,10 @@ impl Default for PassOptions {
 
 /// Each is tried only if the one before leaves a fault. Optimization starts at [`OPTIMIZING`].
 const EFFORTS: [Effort; 4] = [
-    Effort { promote_all: false, keep_unused: true, unrolling: Unrolling::Never },
-    Effort { promote_all: true, keep_unused: true, unrolling: Unrolling::Marked },
-    Effort { promote_all: true, keep_unused: false, unrolling: Unrolling::Marked },
-    Effort { promote_all: true, keep_unused: false, unrolling: Unrolling::Forced },
+    Effort { promoting: Promoting::Needed, keep_unused: true, unrolling: Unrolling::Never },
+    Effort { promoting: Promoting::All, keep_unused: true, unrolling: Unrolling::Marked },
+    Effort { promoting: Promoting::All, keep_unused: false, unrolling: Unrolling::Marked },
+    Effort { promoting: Promoting::All, keep_unused: false, unrolling: Unrolling::Forced },
 ];
 const OPTIMIZING: usize = 2;
 
@@ -81,23 +83,25 @@ const LOWERINGS: [(&str, Lowering); 3] = [("choices", choices::run), ("views", v
 pub fn run(module: &mut Module, options: &PassOptions, diagnostics: &mut Diagnostics) {
     let rules = Rules {
         optimize: options.optimize,
+        forward_stores: options.optimize,
         ieee_strict: options.ieee_strict,
         debug_info: options.debug_info,
         version: options.environment.spirv,
     };
     // The passes read one function while they add types and constants for another.
     let mut functions = std::mem::take(&mut module.functions);
-    let mut pipeline = Pipeline { module, options, rules, faults: Vec::new(), per_vertex: Default::default() };
+    let mut pipeline =
+        Pipeline { module, options, rules, faults: Vec::new(), per_vertex: Default::default(), spared: Vec::new() };
     if let Err(id) = pipeline.run(&mut functions) {
         let text = format!("with its calls inlined, this function has over {} instructions", inline::SIZE_LIMIT);
         diagnostics.error(functions[id.index()].span, text);
     }
-    let mut faults = pipeline.faults;
+    let Pipeline { mut faults, spared, .. } = pipeline;
     module.functions = functions;
     if faults.is_empty() {
         faults = interface::group_derivatives(module);
     }
-    interface::drop_unused(module, options);
+    interface::drop_unused(module, options, &spared);
     for (span, fault) in faults {
         diagnostics.error(span, fault.to_string());
     }
@@ -109,6 +113,7 @@ struct Pipeline<'a> {
     rules: Rules,
     faults: Vec<(Span, Fault)>,
     per_vertex: inputs::PerVertex,
+    spared: Vec<Value>,
 }
 
 impl Pipeline<'_> {
@@ -116,6 +121,9 @@ impl Pipeline<'_> {
     fn run(&mut self, functions: &mut [Function]) -> Result<(), FunctionId> {
         precise::run(self.module, functions);
         let plan = inline::Plan::new(self.module, functions, self.options.optimize);
+        if self.module.prunes_interface && self.options.preserve_interface && self.options.optimize {
+            self.spared = spared::inputs(self.module, functions, &plan, self.rules);
+        }
         for id in &plan.order {
             let function = &mut functions[id.index()];
             self.done("input", function);
@@ -194,7 +202,7 @@ impl Pipeline<'_> {
     fn clean_up(&mut self, name: &str, function: &mut Function, effort: Effort) {
         self.done(name, function);
         // Promotion would turn the variables that `expand` makes back into indexed values.
-        simplify::run(self.module, function, self.rules, Effort { promote_all: false, ..effort });
+        simplify::run(self.module, function, self.rules, Effort { promoting: Promoting::Needed, ..effort });
         self.done("clean up", function);
     }
 

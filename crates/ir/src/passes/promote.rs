@@ -15,6 +15,16 @@ use crate::{Builder, Function, Module, Op, Operand, Type, TypeKind, Value, Value
 /// A longer array stays in memory if its elements are stored one by one.
 const SPLIT_LIMIT: u32 = 1024;
 
+/// Which variables become values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Promoting {
+    /// Those that hold logical pointers, since they cannot stay.
+    Needed,
+    /// All but the vectors and matrices that a pointer leads into, and the arrays that are indexed at run time.
+    Unindexed,
+    All,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Home {
     /// Its parts have their own homes.
@@ -47,6 +57,7 @@ struct Usage {
 }
 
 pub(super) struct Promotion {
+    promoting: Promoting,
     nodes: Vec<Node>,
     /// For each variable that changes: from where to where its value matters.
     lifetimes: Vec<Option<Range<usize>>>,
@@ -76,11 +87,16 @@ fn variable_behind(function: &Function, mut pointer: Value) -> Option<usize> {
 
 /// Planning.
 impl Promotion {
-    /// Without `all`, only variables that hold logical pointers are promoted, since those cannot stay.
-    pub fn plan(module: &Module, function: &Function, nesting: &Nesting, liveness: &Liveness, all: bool) -> Promotion {
+    pub fn plan(
+        module: &Module,
+        function: &Function,
+        nesting: &Nesting,
+        liveness: &Liveness,
+        promoting: Promoting,
+    ) -> Promotion {
         let nodes = function.variables.iter().map(|variable| Node::new(module.types.pointee(variable.ty))).collect();
         let (lifetimes, stores, slot_types, slots, source_variables) = Default::default();
-        let mut plan = Promotion { nodes, lifetimes, stores, slot_types, slots, source_variables };
+        let mut plan = Promotion { promoting, nodes, lifetimes, stores, slot_types, slots, source_variables };
         if function.variables.is_empty() {
             return plan;
         }
@@ -101,7 +117,8 @@ impl Promotion {
         for (variable, usage) in usages.iter().enumerate() {
             // Inline SPIR-V can give any struct offsets, which Vulkan forbids in a local variable.
             let ty = plan.nodes[variable].ty;
-            let is_wanted = all || module.types.holds_pointer(ty) || module.types.has_offsets(ty);
+            let is_wanted =
+                promoting != Promoting::Needed || module.types.holds_pointer(ty) || module.types.has_offsets(ty);
             let may_change = is_wanted && !usage.escapes && function.variables[variable].initializer.is_none();
             let last = usage.last_access.filter(|_| may_change);
             if last.is_some() {
@@ -125,7 +142,7 @@ impl Promotion {
         }
         let mut node = variable;
         for index in path {
-            self.nodes[node].is_stored_in_parts |= is_store;
+            self.nodes[node].is_stored_in_parts |= is_store || self.promoting == Promoting::Unindexed;
             let count = module.types.part_count(self.nodes[node].ty).unwrap_or(0);
             let Some(index) = module.bits(index) else {
                 self.nodes[node].is_indexed = true;
@@ -158,6 +175,9 @@ impl Promotion {
         let is_unwieldy = is_indexed || types.part_count(ty).is_none_or(|count| count > SPLIT_LIMIT);
         self.nodes[node].home = match types[ty] {
             TypeKind::RayQuery => Home::Memory(None),
+            _ if is_stored_in_parts && self.promoting == Promoting::Unindexed && !types.is_aggregate(ty) => {
+                Home::Memory(None)
+            }
             _ if is_stored_in_parts && is_unwieldy && !types.is_vector(ty) && !types.holds_pointer(ty) => {
                 Home::Memory(None)
             }

@@ -5,7 +5,7 @@ use spirv::Op as Core;
 use super::liveness::Liveness;
 use super::narrow::Narrowing;
 use super::nesting::Nesting;
-use super::promote::Promotion;
+use super::promote::{Promoting, Promotion};
 use super::rewrite::{Rewriter, Visitor, draft_like};
 use super::unroll::Unrolling;
 use crate::builder::{Rules, Slot};
@@ -16,8 +16,7 @@ const ROUND_LIMIT: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Effort {
-    /// Otherwise only the variables that hold resources are promoted.
-    pub promote_all: bool,
+    pub promoting: Promoting,
     pub keep_unused: bool,
     pub unrolling: Unrolling,
 }
@@ -49,7 +48,7 @@ fn round(module: &mut Module, function: &mut Function, rules: Rules, effort: Eff
     let source = &*function;
     let nesting = Nesting::of(source);
     let liveness = Liveness::of(module, source, &nesting, effort.keep_unused);
-    let promotion = Promotion::plan(module, source, &nesting, &liveness, effort.promote_all);
+    let promotion = Promotion::plan(module, source, &nesting, &liveness, effort.promoting);
     // All the uses of a load are known only once calls and variables are out of the way.
     let narrows = goal != Goal::Shrink && promotion.is_empty();
     let narrowing = if narrows { Narrowing::plan(module, source, &liveness) } else { Narrowing::default() };
@@ -101,6 +100,13 @@ impl Visitor for Simplifier<'_> {
             {
                 let whole = r.arg(at, 1);
                 r.define(at, whole);
+            }
+            // A copy asks for every component, in later rounds too.
+            Op::Core(Core::VectorShuffle) if let Some(side) = self.liveness.whole_operand(source, at) => {
+                let (mut operands, vector) = (r.operands(at), r.arg(at, side));
+                operands[side] = r.b.op(Core::CopyObject, r.b.type_of(vector), &[vector]).into();
+                let shuffled = r.b.emit(Core::VectorShuffle.into(), source.insts[at].ty, &operands);
+                r.define(at, shuffled);
             }
             _ => r.copy(at),
         }

@@ -32,7 +32,10 @@ impl Builder<'_> {
             Op::NonUniform if self.module.is_constant(first) => Some(first),
             Op::View if self.module.is_undef(first) => Some(self.module.undef(ty)),
             _ if !rules.optimize => None,
-            Op::Core(Core::Load) => self.stored_value(first),
+            Op::Core(Core::Load) if rules.forward_stores || self.module.types.holds_pointer(ty) => {
+                self.stored_value(first)
+            }
+            Op::Core(Core::Load) => None,
             // Memory may keep what it holds in place of an undefined value.
             // An output that is written with anything at all is part of what the stage shows to the next.
             Op::Core(Core::Store)

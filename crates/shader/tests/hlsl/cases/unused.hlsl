@@ -115,3 +115,59 @@ struct Out { float4 position : SV_Position; };
 [[vk::ext_builtin_input(36)]] static const uint wave_size;
 float4 main(float4 used : USED, float4 idle : IDLE) : SV_Target { return used; }
 // lacks: in_var_IDLE
+
+// CASE pruning spares what was stored to a vector that is used by components: -T ps_6_0 -O3 -fspv-preserve-interface
+float4 main(float4 used : USED, float4 idle : IDLE) : SV_Target {
+    float4 color = idle;
+    if (used.x > 0) color.x = 1;
+    color = ddx(used);
+    return color.y;
+}
+// has: in_var_IDLE
+// lacks: OpLoad %v4float %in_var_IDLE
+
+// CASE pruning does not spare what was stored to a vector that is used whole: -T ps_6_0 -O3 -fspv-preserve-interface
+float4 main(float4 used : USED, float4 idle : IDLE) : SV_Target {
+    float4 color = idle;
+    if (used.x > 0) color += 1;
+    color = ddx(used);
+    return color;
+}
+// lacks: in_var_IDLE
+
+// CASE pruning spares every row of a matrix: -T ps_6_0 -O3 -fspv-preserve-interface
+float4 main(float4 used : USED, float4 idle : IDLE) : SV_Target {
+    const float2x4 rows = float2x4(ddx(used), idle);
+    return rows[0];
+}
+// has: in_var_IDLE
+
+// CASE pruning does not spare every field of a struct: -T ps_6_0 -O3 -fspv-preserve-interface
+struct Pair { float4 first, second; };
+float4 main(float4 used : USED, float4 idle : IDLE) : SV_Target {
+    Pair pair = { ddx(used), idle };
+    return pair.first.x;
+}
+// lacks: in_var_IDLE
+
+// CASE a vector that is mixed in place keeps what feeds its unused components: -T ps_6_0 -O3
+Texture2D tint;
+cbuffer Grading { float3x3 grade; }
+float main(float4 color : COLOR) : SV_Target {
+    if (color.a > 0) color.rgb = tint[uint2(0, 0)].rgb;
+    color.rgb = mul(grade, color.rgb);
+    color = saturate(color);
+    return color.a;
+}
+// has: %tint = OpVariable
+// lacks: %Grading = OpVariable
+
+// CASE a vector that is scaled in place does not: -T ps_6_0 -O3
+Texture2D tint;
+float main(float4 color : COLOR) : SV_Target {
+    if (color.a > 0) color.rgb = tint[uint2(0, 0)].rgb;
+    color.rgb = color.rgb * 2;
+    color = saturate(color);
+    return color.a;
+}
+// lacks: %tint = OpVariable
