@@ -141,6 +141,14 @@ impl Job {
         Job { label, step: Step::Compile(cc1), inputs, outputs }
     }
 
+    /// The program, if the job runs one of LLVM's and so no script or linker of the user's.
+    pub fn llvm_tool(&self) -> Option<&str> {
+        match &self.step {
+            Step::Compile(Cc1 { clang: program, .. }) | Step::Pure(Invocation { program, .. }) => Some(program),
+            Step::Staged(_) | Step::Program(_) | Step::Builtin(..) => None,
+        }
+    }
+
     /// The commands that do the same when pasted into a shell.
     pub fn invocations(&self) -> Vec<Invocation> {
         match &self.step {

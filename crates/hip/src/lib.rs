@@ -9,6 +9,7 @@ mod error;
 mod files;
 mod install;
 mod job;
+mod launcher;
 mod lower;
 mod options;
 mod plan;

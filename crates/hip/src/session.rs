@@ -10,6 +10,7 @@ use spirefly_jobs::{Scratch, Slots, Trace};
 use crate::error::{Error, Result};
 use crate::files::{self, variable};
 use crate::install::{Llvm, Rocm, found};
+use crate::launcher::Launcher;
 use crate::options::{Id, Options};
 use crate::plan::Temporaries;
 use crate::remote::Remote;
@@ -23,13 +24,15 @@ pub enum SpeedUp {
     Splice,
     Reuse,
     StopEarly,
+    Fork,
 }
 
-const SPEED_UPS: [(&str, SpeedUp); 4] = [
+const SPEED_UPS: [(&str, SpeedUp); 5] = [
     ("precompile", SpeedUp::Precompile),
     ("splice", SpeedUp::Splice),
     ("reuse", SpeedUp::Reuse),
     ("stop-early", SpeedUp::StopEarly),
+    ("fork", SpeedUp::Fork),
 ];
 
 pub struct Session {
@@ -39,6 +42,7 @@ pub struct Session {
     pub remote: Option<Remote>,
     pub disk: Disk,
     pub slots: Slots,
+    pub launcher: Launcher,
     pub trace: Trace,
     pub temporaries: Temporaries,
     pub hits: AtomicU64,
@@ -109,6 +113,7 @@ impl Session {
             store,
             disk: Disk::default(),
             slots: Slots::new(jobserver, lock_folder, limit),
+            launcher: Launcher::default(),
             trace: Trace::default(),
             temporaries,
             hits: AtomicU64::new(0),

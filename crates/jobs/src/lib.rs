@@ -3,6 +3,7 @@
 
 pub mod cache;
 mod files;
+mod fork_server;
 mod graph;
 mod interrupt;
 pub mod os;
@@ -12,6 +13,7 @@ mod slots;
 mod trace;
 
 pub use files::{staged_file, write_atomically};
+pub use fork_server::ForkServer;
 pub use graph::run_graph;
 pub use interrupt::{SignalsHeld, is_interrupted};
 pub use process::run_process;

@@ -2,23 +2,16 @@
 
 pub mod messages;
 
-use std::process::Command;
-
 use rustc_hash::FxHashMap;
-use spirefly_remote::CREDENTIALS_VARIABLE;
 
 use crate::error::{Error, Result};
 use crate::files;
 use crate::job::{Invocation, Job, Step};
 use crate::options::Id;
 use crate::remote::Remote;
-use crate::session::Session;
+use crate::session::{Session, SpeedUp};
 use crate::speed;
 use crate::tools::Tool;
-
-/// A short compile spends a fifth of its time on page faults. This has glibc's allocator ask for huge pages.
-const TUNABLES: &str = "GLIBC_TUNABLES";
-const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864";
 
 const MOST_REMOTE_JOBS: usize = 64;
 
@@ -47,6 +40,9 @@ pub fn run_jobs(session: &Session, jobs: &[Job], report: &mut Report) -> Result<
         // With -save-temps a step may write over its own input, so the latest writer is the one to wait for.
         needs.push(job.inputs.iter().filter_map(|path| writers.get(path).copied()).collect());
         writers.extend(job.outputs.iter().map(|path| (path, index)));
+    }
+    if session.allows(SpeedUp::Fork) {
+        session.launcher.expect(jobs.iter().filter_map(Job::llvm_tool));
     }
     // A job that waits for another process's precompiled header, or for a worker, holds a thread but no slot.
     let remote_jobs = if session.remote.as_ref().is_some_and(Remote::executes) { MOST_REMOTE_JOBS } else { 0 };
@@ -105,12 +101,9 @@ pub fn spawn(session: &Session, invocation: &Invocation, report: &mut Report) ->
     let Invocation { program, args } = invocation;
     let name = files::name(program);
     session.put_temporaries_on_disk()?;
-    let tunables = files::variable(TUNABLES).unwrap_or(HUGE_PAGES.to_owned());
-    let run = |args: &[String]| {
-        let mut command = Command::new(program);
-        spirefly_jobs::run_process(command.args(args).env(TUNABLES, &tunables).env_remove(CREDENTIALS_VARIABLE))
-    };
-    let run = |args: &[String]| session.slots.hold(|| session.trace.span(name, || run(args)))?;
+    session.launcher.prepare(program, &session.trace);
+    let run =
+        |args: &[String]| session.slots.hold(|| session.trace.span(name, || session.launcher.run(program, args)))?;
     let mut output = run(args);
     if output.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::ArgumentListTooLong) {
         output = run(&in_response_file(session, args)?);

@@ -20,6 +20,7 @@ pub fn compile(
     edit: Option<Edit>,
     report: &mut Report,
 ) -> Result<(Vec<u8>, FrontEnd)> {
+    session.launcher.prepare(&cc1.clang, &session.trace);
     let start = Start::of(session, store, cc1, edit, report)?;
     let cc1 = &Cc1 { output: session.temporaries.name("output", "o"), ..cc1.clone() };
     // A file that has been edited once is likely to be again, and most are never edited.
