@@ -13,7 +13,7 @@ pub const DEBIAN_LLVM: &[&str] =
 /// An older LLVM and the build systems, with which the HIP driver is also tested.
 pub const DEBIAN_BUILDS: &[&str] = &["clang-19", "lld-19", "cmake", "ninja-build", "make", "ccache", "g++"];
 /// What tries the shader command and its libraries from outside.
-const DEBIAN_CLIENTS: &[&str] = &["strace", "valgrind", "libvulkan1"];
+const DEBIAN_CLIENTS: &[&str] = &["procps", "strace", "valgrind", "libvulkan1"];
 /// What the servers of the remote tests need, and those servers. Of BuildStream we want only the programs in its wheel.
 const DEBIAN_SERVERS: &[&str] = &["bubblewrap", "openssl", "python3-venv"];
 const PYPI_SERVERS: [&[&str]; 2] =

@@ -4,14 +4,13 @@ use std::fs::read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use object::{Object, ObjectSection, ObjectSymbol, SectionFlags};
+use object::{Object, ObjectSection, SectionFlags};
 use spirefly_offload::{contents, fat_object};
 
 use super::build::{Compiler, Source};
 use super::debug_info;
 
-/// How many code objects were compared. Objects must have the same bytes throughout, but for `renamed_instances`.
-/// With `-g`, the host's side and
+/// How many code objects were compared. Objects must have the same bytes throughout. With `-g`, the host's side and
 /// each device's must load the same bytes, and describe the same functions, lines and variables.
 pub fn same_objects(sources: &[Source], ours: Compiler) -> Result<usize> {
     let (mut debug_files, mut facts) = (0, 0);
@@ -21,10 +20,7 @@ pub fn same_objects(sources: &[Source], ours: Compiler) -> Result<usize> {
         let (our_code, their_code) = (device_code(&paths[0])?, device_code(&paths[1])?);
         if !source.flags.iter().any(|flag| flag.starts_with("-g")) {
             ensure!(our_code == their_code, "the device code differs");
-            if ours != theirs {
-                let count = renamed_instances(&ours, &theirs).context("the host's code differs")?;
-                eprintln!("{}: the same but for the names of {count} weak symbols", source.path.display());
-            }
+            ensure!(ours == theirs, "the host's code differs");
             return Ok(our_code.len());
         }
         ensure!(our_code.iter().map(|code| &code.0).eq(their_code.iter().map(|code| &code.0)), "the targets differ");
@@ -53,25 +49,6 @@ pub fn same_device_code(sources: &[Source]) -> Result<usize> {
         Ok(ours.len())
     };
     sources.iter().map(compare).sum()
-}
-
-/// How many weak symbols have other names, where nothing else differs. Clang mangles a template's signature by the
-/// first spelling that it meets of each type, which may be another with a precompiled header.
-fn renamed_instances(ours: &[u8], theirs: &[u8]) -> Result<usize> {
-    let (ours, theirs) = (object::File::parse(ours)?, object::File::parse(theirs)?);
-    let [our_sections, their_sections] = [&ours, &theirs].map(|file| {
-        let sections = file.sections().filter(|section| !matches!(section.name(), Ok(".strtab" | ".symtab")));
-        sections.map(|section| section.data()).collect::<object::Result<Vec<_>>>()
-    });
-    ensure!(our_sections? == their_sections?, "a section differs");
-    let place = |symbol: object::Symbol| (symbol.section(), symbol.address(), symbol.size(), symbol.flags());
-    ensure!(ours.symbols().map(place).eq(theirs.symbols().map(place)), "a symbol differs");
-    let mut count = 0;
-    for (one, other) in ours.symbols().zip(theirs.symbols()).filter(|(one, other)| one.name() != other.name()) {
-        ensure!(one.is_weak() && !one.is_undefined(), "{:?} is {:?} in clang's", one.name(), other.name());
-        count += 1;
-    }
-    Ok(count)
 }
 
 /// How many facts of the debug info were compared.

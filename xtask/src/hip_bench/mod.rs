@@ -158,14 +158,20 @@ impl Rows<'_> {
 
     /// The machine's speed drifts, so each of the peer's builds lies between two of ours. The means count.
     fn cold(&self, sources: &[Source], processors: &[String]) -> Result<Row> {
-        self.bench.empty_cache()?;
-        let first = self.bench.build(Compiler::Ours, sources, processors)?;
-        let rows = (0..self.builds).map(|_| self.once_cold(sources, processors)).collect::<Result<Vec<Row>>>()?;
-        let peer = Vec::from_iter(rows.iter().map(|row| row.0));
-        let ours = Vec::from_iter([first].into_iter().chain(rows.iter().map(|row| row.1)));
+        let our_build =
+            || self.bench.empty_cache().and_then(|()| self.bench.build(Compiler::Ours, sources, processors));
+        let (mut peer, mut ours, mut compared) = (Vec::new(), vec![our_build()?], 0);
+        for _ in 0..self.builds {
+            peer.push(self.bench.build(Compiler::Clang, sources, processors)?);
+            if peer.len() == 1 {
+                compare::same_objects(sources, Compiler::Ours)?;
+            }
+            ours.push(our_build()?);
+            compared = compare::same_objects(sources, Compiler::Ours)?;
+        }
         let [peers, our] = [&peer, &ours].map(|costs| Vec::from_iter(costs.iter().map(|cost| cost.wall)));
         *self.notes.borrow_mut() += &format!("\neach build, in seconds: the peer's {peers:.1?}, ours {our:.1?}\n");
-        Ok((mean(&peer), mean(&ours), rows[0].2))
+        Ok((mean(&peer), mean(&ours), compared))
     }
 
     /// Clang's objects are those of the first row, as is its cost. Each such compiler has a cache of its own.

@@ -4,7 +4,7 @@ use spirefly_jobs::cache::Store;
 
 use super::front_end::{FrontEnd, Start};
 use super::lookups::{self, SearchPath};
-use super::{Edit, flags, precompile, run_pure};
+use super::{Edit, flags, run_pure};
 use crate::error::{Error, Result};
 use crate::files::{self, words};
 use crate::job::Cc1;
@@ -32,15 +32,14 @@ pub fn compile(
     let run = |start: &Start, report: &mut Report| {
         let front_end = if splits { run_in_two_pieces(session, start, cc1, report)? } else { None };
         let front_end = front_end.map_or_else(|| start.run(cc1, report), Ok)?;
-        Ok((files::read(&cc1.output)?, front_end))
+        Ok::<_, Error>((files::read(&cc1.output)?, front_end))
     };
-    let result = session.slots.hold(|| match run(&start, report)? {
-        (output, front_end)
-            if front_end.is_on_layer && precompile::has_doubtful_names(cc1, &output, &front_end.headers) =>
-        {
-            run(&start.without_layer(store, cc1, report), report)
+    let result = session.slots.hold(|| {
+        let (output, front_end) = run(&start, report)?;
+        match front_end.is_on_layer.then(|| start.check_names(cc1, &output)) {
+            Some(Err(fault)) => run(&start.without_layer(store, cc1, fault, report), report),
+            _ => Ok((output, front_end)),
         }
-        result => Ok(result),
     });
     result.map_err(Error::io("run", &cc1.clang))?
 }

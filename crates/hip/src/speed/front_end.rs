@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
 
-use super::precompile::{self, Item, Layer, Origin, Precompiler, Prefix};
+use super::precompile::{self, Item, Layer, Origin, OtherNames, Precompiler, Prefix};
 use super::{Edit, flags, lookups, run_plain};
 use crate::error::Result;
 use crate::files::{self, words};
@@ -23,10 +23,11 @@ pub struct FrontEnd {
     pub manifest: std::result::Result<Manifest, String>,
 }
 
-const DOUBTFUL_NAMES: &str = "one could change how its templates are mangled";
+const OTHER_NAMES: &str = "one may change how its templates are mangled";
 
-fn plain_key(cc1: &Cc1) -> Digest {
-    Key::new("plain").with(&cc1.source).with_all(&cc1.flags).finish()
+/// Of how many levels of its prefix a file may use, where that is not all.
+fn levels_key(cc1: &Cc1) -> Digest {
+    Key::new("levels").with(&cc1.source).with_all(&cc1.flags).finish()
 }
 
 /// How a source starts, and how much of that is precompiled.
@@ -47,22 +48,29 @@ impl<'a> Start<'a> {
         report: &mut Report,
     ) -> Result<Self> {
         let text = files::read(&cc1.source)?;
+        let levels = store.get(levels_key(cc1)).unwrap_or(usize::MAX);
         let prefix = match flags::against_precompiling(cc1) {
             _ if !session.allows(SpeedUp::Precompile) => Err("precompiling is off".to_owned()),
             Some(flag) => Err(format!("of {flag}")),
-            None if store.get(plain_key(cc1)) == Some(true) => Err(DOUBTFUL_NAMES.to_owned()),
+            None if levels == 0 => Err(OTHER_NAMES.to_owned()),
             None => Prefix::of(cc1, &text).map_err(str::to_owned),
         };
         let prefix = prefix.inspect_err(|why| report.reasons.push(format!("no precompiled header, since {why}")));
-        let precompiler = prefix.ok().map(|prefix| Precompiler::new(session, store, prefix)).transpose()?;
+        let precompiler = prefix.ok().map(|prefix| Precompiler::new(session, store, prefix, levels)).transpose()?;
         let layer = precompiler.as_ref().and_then(|precompiler| precompiler.layer(edit, &mut report.reasons));
         Ok(Start { session, text, precompiler, layer })
     }
 
-    /// For a compile whose names have turned out doubtful. Later ones of this file start so at once.
-    pub fn without_layer(self, store: &Store, cc1: &Cc1, report: &mut Report) -> Self {
-        store.put(plain_key(cc1), &true);
-        report.reasons.push(format!("ran again with no precompiled header, since {DOUBTFUL_NAMES}"));
+    /// Whether the symbols of a compile on the layer have the names that they have without it.
+    pub fn check_names(&self, cc1: &Cc1, output: &[u8]) -> std::result::Result<(), OtherNames> {
+        let mut used = self.precompiler.iter().zip(&self.layer);
+        used.try_for_each(|(precompiler, layer)| precompiler.check_names(layer, cc1, &self.text, output))
+    }
+
+    /// For a layer that does not keep the names. Later compiles of this file stay below it.
+    pub fn without_layer(self, store: &Store, cc1: &Cc1, fault: OtherNames, report: &mut Report) -> Self {
+        store.put(levels_key(cc1), &fault.levels);
+        report.reasons.push(format!("ran again with no precompiled header, since {OTHER_NAMES}"));
         Start { precompiler: None, layer: None, ..self }
     }
 

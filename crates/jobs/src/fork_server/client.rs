@@ -10,6 +10,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
@@ -18,6 +19,9 @@ use crate::interrupt::{self, Watched};
 use crate::os;
 
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libpreload.so"));
+
+const SHORT_READ: usize = 4096;
+const PAUSE: Duration = Duration::from_millis(1);
 
 /// A program that has started, and waits at its `main`. It ends when this is dropped, or with our process.
 pub struct ForkServer {
@@ -103,9 +107,23 @@ fn answer(mut socket: &UnixStream) -> io::Result<i32> {
     socket.read_exact(&mut bytes).map(|()| i32::from_ne_bytes(bytes))
 }
 
+/// Clang writes its messages a few bytes at a time. Waking for each write would add a twentieth to a compile that has
+/// many, so a short read is followed by a pause.
 fn read_all(mut pipe: PipeReader) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    pipe.read_to_end(&mut bytes).map(|_| bytes)
+    let (mut bytes, mut buffer) = (Vec::new(), [0; 1 << 16]);
+    loop {
+        match pipe.read(&mut buffer) {
+            Ok(0) => return Ok(bytes),
+            Ok(count) => {
+                bytes.extend_from_slice(&buffer[..count]);
+                if count < SHORT_READ {
+                    std::thread::sleep(PAUSE);
+                }
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
 }
 
 #[cfg(test)]

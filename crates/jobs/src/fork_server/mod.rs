@@ -8,6 +8,7 @@
 mod platform;
 // It is a library of its own, and is here to be linted.
 #[cfg(all(clippy, has_fork_server))]
+#[allow(dead_code)]
 mod preload;
 
 pub use platform::ForkServer;

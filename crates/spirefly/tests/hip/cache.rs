@@ -125,7 +125,7 @@ fn a_bad_cache_costs_only_time() {
         "",
         "SPIREFLY_CACHE_DIR=file/cache",
         "SPIREFLY_CACHE_SIZE=1KB",
-        "SPIREFLY_DISABLE=precompile,splice,reuse,stop-early",
+        "SPIREFLY_DISABLE=precompile,splice,reuse,stop-early,fork",
     ] {
         project.ok(&format!("{setting} {BUILD}; cmp a.o good.o"));
     }

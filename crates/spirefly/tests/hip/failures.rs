@@ -1,5 +1,7 @@
 //! Bad input and bad days.
 
+use std::os::unix::process::ExitStatusExt;
+use std::process::Child;
 use std::time::Duration;
 
 use crate::project::{KERNEL, Project, assert_has};
@@ -55,9 +57,13 @@ fn a_tool_that_crashes_is_named_and_its_partial_output_removed() {
     assert_eq!(project.ok("ls -A tmp; find . -maxdepth 1 -name app -o -name '.tmp*'"), "");
 }
 
+fn wait_for_end(project: &Project, process: &str) {
+    project
+        .ok(&format!("timeout 60 bash -c 'while grep -qs ^State:.[^Z] /proc/{process}/status; do sleep 0.01; done'"));
+}
+
 #[test]
 fn a_signal_leaves_no_process_and_no_file() {
-    use std::os::unix::process::ExitStatusExt;
     for (signal, number) in [("INT", 2), ("TERM", 15), ("KILL", 9)] {
         let project = with_linker("echo $$ > pid.new; mv pid.new pid; exec sleep 600");
         let mut child = project.command(LINK).spawn().unwrap();
@@ -67,9 +73,49 @@ fn a_signal_leaves_no_process_and_no_file() {
         }
         project.ok(&format!("kill -{signal} {}", child.id()));
         assert_eq!(child.wait().unwrap().signal(), Some(number));
-        project.ok("timeout 60 bash -c 'while grep -qs \"^State:.[^Z]\" /proc/$(cat pid)/status; do sleep 0.01; done'; test ! -e app");
+        wait_for_end(&project, project.text("pid").trim());
+        assert!(!project.path("app").exists());
         assert!(signal == "KILL" || project.ok("ls -A tmp").is_empty());
     }
+}
+
+/// A compile whose passes wait to read a pipe, with the IDs of its fork server and then of the passes that have begun.
+fn stuck_compile(project: &Project) -> (Child, Vec<String>) {
+    project.write("a.hip", "#include \"pipe\"\n");
+    project.ok("mkfifo pipe");
+    let mut child = project.command("SPIREFLY_CACHE=off exec $SF $BARE -c a.hip").spawn().unwrap();
+    let children = |parents: &str| project.run(&format!("pgrep -d, -P {parents}")).stdout.trim().to_owned();
+    loop {
+        let server = children(&format!("{} -f forked-by-spirefly", child.id()));
+        let passes = if server.is_empty() { String::new() } else { children(&server) };
+        if !passes.is_empty() {
+            return (child, format!("{server},{passes}").split(',').map(str::to_owned).collect());
+        }
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[test]
+fn a_signal_ends_the_fork_server_and_its_forks() {
+    for (signal, number) in [("INT", 2), ("KILL", 9)] {
+        let project = Project::new(&[]);
+        let (mut child, processes) = stuck_compile(&project);
+        project.ok(&format!("kill -{signal} {}", child.id()));
+        assert_eq!(child.wait().unwrap().signal(), Some(number));
+        processes.iter().for_each(|process| wait_for_end(&project, process));
+        assert!(signal == "KILL" || project.ok("ls -A tmp").is_empty());
+    }
+}
+
+#[test]
+fn a_fork_server_that_dies_costs_only_time() {
+    let project = Project::new(&[]);
+    let (mut child, processes) = stuck_compile(&project);
+    project.write("kernel", KERNEL);
+    project.ok(&format!("mv kernel pipe; kill -KILL {}", processes[0]));
+    assert!(child.wait().unwrap().success());
+    assert_eq!(project.kernels("a.o"), ["gfx906 _Z5twicePi"]);
 }
 
 #[test]

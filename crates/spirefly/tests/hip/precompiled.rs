@@ -183,18 +183,53 @@ fn processors_share_the_wrapper_and_keep_their_own_macros() {
     assert_lacks(&fast, &["another processor's"]);
 }
 
+/// Its function's type has a spelling, which no file below loads.
+const FIRST_SPELLING: &str = "template <bool> struct If { using Type = void; };
+    namespace n { template <class T> struct Is { static constexpr bool value = true; };
+                  template <class T> typename If<Is<T>::value>::Type unused(T); }";
+
 #[test]
 fn names_that_depend_on_the_first_spelling_of_a_type_are_the_plain_ones() {
-    let header = "template <bool> struct If { using Type = void; };
-                  namespace n { template <class T> struct Is { static constexpr bool value = true; };
-                                template <class T> typename If<Is<T>::value>::Type unused(T); }";
     let start = "template <class T> typename If<n::Is<T>::value>::Type";
-    for (body, side) in [
-        ("__global__ k(T) {}\nvoid f() { k<<<1, 1>>>(1); }", "gfx906"),
-        ("elsewhere(T);\nvoid f() { elsewhere(1); }", "host"),
-        ("here(T) {}\ntemplate void here(int);", "host"),
+    let kernel = "__global__ k(T) {}\nvoid f() { k<<<1, 1>>>(1); }";
+    for (body, flags, side) in [
+        (kernel, "-O2", "gfx906"),
+        (kernel, "-O2 -fgpu-rdc", "gfx906"),
+        ("elsewhere(T);\nvoid f() { elsewhere(1); }", "-O2", "host"),
+        ("here(T) {}\ntemplate void here(int);", "-O2", "host"),
+        ("here(T) {}\nvoid f() { here(1); }", "-O0", "host"),
     ] {
-        let again = format!("{side} compile of a.hip: ran again with no precompiled header, since one could change");
-        assert_has(&second_build(header, &format!("{start} {body}"), "-O2"), &[&again]);
+        let again = format!("{side} compile of a.hip: ran again with no precompiled header, since one may change");
+        assert_has(&second_build(FIRST_SPELLING, &format!("{start} {body}"), flags), &[&again]);
     }
+}
+
+#[test]
+fn such_names_are_checked_once_and_a_file_keeps_the_layers_that_serve() {
+    let source = |condition: &str, number: usize| {
+        format!(
+            "#include \"base.h\"\n#include \"spelled.h\"
+             template <class T> typename If<{condition}>::Type here(T) {{}}\nint f() {{ here(1); return {number}; }}"
+        )
+    };
+    let project = Project::new(&[("base.h", &large("")), ("spelled.h", &large(FIRST_SPELLING))]);
+    let build = |name: &str, text: String| {
+        project.write(name, text);
+        let build = format!("$SF -nogpuinc -nogpulib --offload-host-only -c {name}");
+        project.ok(&format!(
+            "{build} --explain --trace trace -o fast.o; SPIREFLY_CACHE=off {build} -o plain.o; cmp fast.o plain.o
+             grep -o 'checking names' trace || true"
+        ))
+    };
+    let unique = "!n::Is<T*>::value || true";
+    build("a.hip", source(unique, 0));
+    assert_has(&build("b.hip", source(unique, 1)), &["precompiled header of 2 leading", "checking names"]);
+    let again = build("c.hip", source(unique, 2));
+    assert_has(&again, &["precompiled header of 2 leading"]);
+    assert_lacks(&again, &["checking names", "ran again"]);
+
+    assert_has(&build("d.hip", source("n::Is<T>::value", 3)), &["ran again"]);
+    let lower = build("d.hip", source("n::Is<T>::value", 4));
+    assert_has(&lower, &["used a precompiled header"]);
+    assert_lacks(&lower, &["2 leading", "ran again"]);
 }

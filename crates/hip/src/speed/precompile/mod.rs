@@ -16,7 +16,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Digest, LargeFile, Manifest, Store};
 
-pub use self::names::has_doubtful_names;
+pub use self::names::OtherNames;
 pub use self::prefix::{Item, Origin, Prefix};
 use super::{Edit, flags, lookups, run_plain, scan};
 use crate::error::Result;
@@ -42,6 +42,8 @@ extern \"C\" __attribute__((device)) void __cxa_deleted_virtual(void);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Layer {
     pub level: usize,
+    /// How many levels there are up to and with that of the layer below.
+    levels_below: usize,
     /// The source and the precompiled form of each layer, from level 0 up to this one.
     files: Vec<[LargeFile; 2]>,
     /// All that those read, under their aliases.
@@ -53,6 +55,11 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// The precompiled header that a compile names.
+    fn top(&self) -> LargeFile {
+        self.files[self.files.len() - 1][1]
+    }
+
     fn is_whole(&self, store: &Store) -> bool {
         self.files.iter().flatten().all(|&file| store.has_file(file))
     }
@@ -67,7 +74,8 @@ pub struct Precompiler<'a> {
 }
 
 impl<'a> Precompiler<'a> {
-    pub fn new(session: &'a Session, store: &'a Store, prefix: Prefix) -> Result<Self> {
+    /// It uses at most `levels` levels, and at least one.
+    pub fn new(session: &'a Session, store: &'a Store, prefix: Prefix, levels: usize) -> Result<Self> {
         let mut key = session.llvm()?.key("layer", &prefix.shared.clang).with_all(&prefix.identity);
         let mut keys = vec![key.finish()];
         for item in &prefix.items {
@@ -81,6 +89,7 @@ impl<'a> Precompiler<'a> {
                 key = key.with("in the next");
             }
         }
+        keys.truncate(levels);
         Ok(Precompiler { session, store, prefix, keys })
     }
 
@@ -142,7 +151,7 @@ impl<'a> Precompiler<'a> {
 
     /// The flags that load a layer.
     pub fn flags(&self, layer: &Layer) -> Vec<String> {
-        words!["-include-pch", self.path(layer.files[layer.files.len() - 1][1])]
+        words!["-include-pch", self.path(layer.top())]
     }
 
     /// A compile of a file of the store that holds `text`, with the flags that all users of the prefix share.
@@ -226,6 +235,7 @@ impl<'a> Precompiler<'a> {
         }
         let mut layer = base.cloned().unwrap_or_else(|| Layer {
             level,
+            levels_below: 0,
             files: Vec::new(),
             headers: Vec::new(),
             stderr: String::new(),
@@ -242,7 +252,7 @@ impl<'a> Precompiler<'a> {
         layer.manifest.absorb(manifest);
         layer.headers.extend(new.into_iter().cloned().collect::<Vec<_>>());
         layer.stderr += &printed.stderr;
-        Ok(Layer { level, ..layer })
+        Ok(Layer { level, levels_below: base.map_or(0, |base| base.level + 1), ..layer })
     }
 }
 
