@@ -45,8 +45,8 @@ impl Lowerer<'_> {
             let passes: Vec<String> =
                 self.depfiles.iter().filter(|row| row.0 == origin).map(|row| row.1.clone()).collect();
             if !passes.is_empty() {
-                let side = Side::Host;
-                self.merge(passes, &File { path: String::new(), file_type: FileType::Nothing, side, origin });
+                let no_output = File { path: String::new(), file_type: FileType::Nothing, side: Side::Host, origin };
+                self.merge(passes, &no_output);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Which layers are worth making. Nothing here bears on the output, so guesses will do.
 
+use std::sync::atomic::Ordering;
+
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Digest, Key};
 
@@ -82,8 +84,8 @@ impl Precompiler<'_> {
     /// `is_under_way` says that other files have been compiled with these flags.
     pub(super) fn level_worth_making(&self, base: &Layer, is_under_way: bool, edit: Option<Edit>) -> Option<usize> {
         let sightings = self.sightings(Some(base), |_, _| ());
-        // Whoever edits a file is likely to do so again. That calls for a layer of its headers, unless it is one of them.
-        // The host's waits, as checking it instantiates the templates of all the layers below.
+        // An edited source is likely to be edited again, so its devices get a layer at once. An edited header would spoil
+        // the layer, and the host's is slow to check, so those must show more often that they would pay.
         let fewest = match edit {
             Some(Edit::Source) if self.prefix.shared.side.is_device() => 1,
             Some(_) if base.level > 0 => 4,
@@ -91,6 +93,9 @@ impl Precompiler<'_> {
         };
         let repeated = || sightings.iter().filter(|row| row.1.compiles >= fewest);
         let measured = shallowest_that_pays(repeated().map(|row| (row.0, row.1.parsed)).collect());
+        if edit == Some(Edit::Source) && base.level > 0 {
+            return measured.filter(|_| !self.has_checked_names(base) && self.has_time_for_another());
+        }
         if measured.is_some() || base.level > 0 || sightings.first()?.1.parsed != 0 {
             return measured;
         }
@@ -102,6 +107,11 @@ impl Precompiler<'_> {
         let shared = repeated().take_while(|row| row.1.parsed == 0).count().max(usize::from(is_under_way && is_common));
         let sizes: Vec<i64> = (shared > 0).then(|| self.survey())?.iter().take(shared).map(|it| size(it)).collect();
         shallowest_that_pays((1..=sizes.len()).map(|level| (level, sizes[..level].iter().sum())).collect())
+    }
+
+    /// Someone waits for the rebuild after an edit. Without cores to spare, its passes get their layers one edit at a time.
+    fn has_time_for_another(&self) -> bool {
+        self.session.layers_after_edits.fetch_add(1, Ordering::Relaxed) < self.session.slots.limit().div_ceil(2)
     }
 
     /// The headers that each item brings in. One run of the preprocessor answers for every pass.

@@ -35,7 +35,7 @@ impl Precompiler<'_> {
         if cc1.action[0] == "-emit-llvm-bc" {
             return Err(OtherNames { levels: 0 });
         }
-        let key = Key::new("names").with(layer.top().digest.as_bytes()).finish();
+        let key = confirmed_key(layer);
         let mut confirmed: Vec<Digest> = self.store.get(key).unwrap_or_default();
         if confirmed.iter().filter(|name| ours.contains(name)).count() == ours.len() {
             return Ok(());
@@ -45,6 +45,11 @@ impl Precompiler<'_> {
         confirmed.extend(&plain);
         self.store.put(key, &&confirmed[confirmed.len().saturating_sub(MOST_CONFIRMED)..]);
         ours.is_subset(&plain).then_some(()).ok_or(OtherNames { levels: layer.levels_below })
+    }
+
+    /// If so, a layer on top of this one would cost a plain compile as well.
+    pub(super) fn has_checked_names(&self, layer: &Layer) -> bool {
+        self.store.get::<Vec<Digest>>(confirmed_key(layer)).is_some()
     }
 
     /// `None` also if the source or the layer's headers have changed meanwhile.
@@ -58,6 +63,10 @@ impl Precompiler<'_> {
         let is_unchanged = files::read(&cc1.source).ok()? == text && self.prefix.still_holds();
         Some(doubtful_names(&files::read(&plain.output).ok().filter(|_| is_unchanged)?))
     }
+}
+
+fn confirmed_key(layer: &Layer) -> Digest {
+    Key::new("names").with(layer.top().digest.as_bytes()).finish()
 }
 
 fn doubtful_names(text: &[u8]) -> FxHashSet<Digest> {
