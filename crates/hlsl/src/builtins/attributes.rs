@@ -151,6 +151,15 @@ pub const ATTRIBUTES: &[AttributeRow] = &[
     row("nodeisprogramentry", A::Inert, "", ANY),
     row("nodedispatchgrid", A::Inert, "", ANY),
     row("nodemaxdispatchgrid", A::Inert, "", ANY),
+    row("nodelocalrootargumentstableindex", A::Inert, "", ANY),
+    row("nodeshareinputof", A::Inert, "", ANY),
+    row("nodemaxrecursiondepth", A::Inert, "", ANY),
+    row("nodetrackrwinputsharing", A::Inert, "", ANY),
+    row("nodearraysize", A::Inert, "", ANY),
+    row("maxrecords", A::Inert, "", ANY),
+    row("maxrecordssharedwith", A::Inert, "", ANY),
+    row("allowsparsenodes", A::Inert, "", ANY),
+    row("unboundedsparsenodes", A::Inert, "", ANY),
 ];
 
 /// Those of the namespace `vk`.

@@ -106,6 +106,7 @@ const LEGACY: Object = Object::Kind(TypeKind::Legacy);
 const WORK_GRAPHS: Object = Object::Unsupported("work graphs are not supported");
 const FEEDBACK: Object = Object::Unsupported("sampler feedback is not supported: Vulkan has no equivalent");
 const SUBOBJECT: Object = Object::Unsupported("state subobjects are not supported: Vulkan has no equivalent");
+const REORDERING: Object = Object::Unsupported("hit objects and the reordering of threads are not supported");
 
 pub const OBJECTS: &[(&str, Object)] = &[
     ("void", Object::Void),
@@ -221,6 +222,8 @@ pub const OBJECTS: &[(&str, Object)] = &[
     ("EmptyNodeOutputArray", WORK_GRAPHS),
     ("GroupNodeOutputRecords", WORK_GRAPHS),
     ("ThreadNodeOutputRecords", WORK_GRAPHS),
+    ("dx::HitObject", REORDERING),
+    ("dx::MaybeReorderThread", REORDERING),
     ("StateObjectConfig", SUBOBJECT),
     ("GlobalRootSignature", SUBOBJECT),
     ("LocalRootSignature", SUBOBJECT),

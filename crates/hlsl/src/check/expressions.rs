@@ -8,6 +8,7 @@ use crate::syntax::{ExprKind as Written, TemplateArgument};
 impl<'a> Checker<'a, '_> {
     pub(super) fn expression(&mut self, written: &syntax::Expr<'a>) -> Checked<'a> {
         self.nested(written.span, |checker| checker.expression_kind(written))
+            .filter(|checked| !self.is_refused(checked.ty, written.span))
             .unwrap_or_else(|| self.poison(written.span))
     }
 

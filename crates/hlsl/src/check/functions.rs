@@ -229,6 +229,7 @@ impl<'a> Checker<'a, '_> {
             writes_object: true,
             is_member: owner.is_some() || self.here.is_instance,
             body: None,
+            refusal: None,
             forwards: Vec::new(),
         };
         let is_lazy = self.here.is_instance && self.here.function.is_none();
@@ -254,14 +255,21 @@ impl<'a> Checker<'a, '_> {
         let first_local = VariableId(self.here.function.map_or(0, |_| self.program.variables.len() as u32));
         let inside =
             Context { function: Some(id), first_local, is_instance: self.here.is_instance, ..Context::at(scope) };
+        let mark = self.diagnostics.mark();
         let statements = self.within(inside, |checker| {
+            checker.is_refused(declared.ty, declared.name.span);
             for &parameter in parameters {
                 let Declared { name, ty, .. } = checker.program[parameter].declared;
                 checker.program[parameter].declared.ty = checker.require_complete(ty, name.span);
+                checker.is_refused(ty, name.span);
                 checker.declare(name, Entity::Variable(parameter));
             }
             checker.collect(|checker| body.statements.iter().for_each(|statement| checker.statement(statement)))
         });
+        if self.program[id].refusal.is_some() {
+            self.diagnostics.take_since(mark);
+            return;
+        }
         self.program[id].body = Some(statements);
         if !matches!(declared.ty, Type::VOID | Type::ERROR) && flow::can_finish(&self.program, statements) {
             let text =

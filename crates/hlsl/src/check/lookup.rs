@@ -180,6 +180,9 @@ impl<'a> Checker<'a, '_> {
         let Some(qualifier) = path.qualifier() else {
             return self.find(name.symbol, wanted).or_else(|| self.unknown_name(None, name, wanted));
         };
+        if let Some(object) = self.direct3d_name(qualifier, name) {
+            return Some(Entity::Object(object));
+        }
         let scope = self.resolve_scope(qualifier)?;
         self.find_in(scope, name.symbol, wanted).or_else(|| self.unknown_name(Some(scope), name, wanted))
     }
@@ -187,7 +190,10 @@ impl<'a> Checker<'a, '_> {
     /// What a path names, with templates other than functions instantiated.
     pub(super) fn resolve(&mut self, path: Path<'a>, wanted: Wanted) -> Option<Entity<'a>> {
         let entity = self.resolve_name(path, wanted)?;
-        self.with_arguments(entity, path.last())
+        match self.with_arguments(entity, path.last())? {
+            Entity::Type(ty, _) if self.here.function.is_some() && self.is_refused(ty, path.last().name.span) => None,
+            entity => Some(entity),
+        }
     }
 
     pub(super) fn with_arguments(&mut self, entity: Entity<'a>, segment: Segment<'a>) -> Option<Entity<'a>> {

@@ -29,6 +29,7 @@ mod statements;
 mod structs;
 mod templates;
 mod types;
+mod unsupported;
 mod variables;
 
 use bumpalo::Bump;
@@ -63,6 +64,7 @@ struct Checker<'a, 'c> {
     globals_buffer: Option<BufferId>,
     /// Before HLSL 2021: the variables of `for` loops, which a later declaration may replace.
     leaked_loop_variables: FxHashSet<VariableId>,
+    has_unsupported_types: bool,
     depth: usize,
 
     /// By `StructId`.
@@ -150,6 +152,7 @@ pub fn check<'a>(
         last_number: Span::NONE,
         globals_buffer: None,
         leaked_loop_variables: FxHashSet::default(),
+        has_unsupported_types: false,
         depth: 0,
         struct_sources: Vec::new(),
         function_sources: Vec::with_capacity(source.counts.functions),

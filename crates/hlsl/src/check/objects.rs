@@ -16,7 +16,7 @@ impl<'a> Checker<'a, '_> {
     ) -> Option<Type> {
         let (fewest, most) = arity(object);
         if let Object::Unsupported(reason) = object {
-            return self.refuse(name.span, reason);
+            return self.unsupported_type(name, arguments, reason);
         }
         if !(fewest..=most).contains(&arguments.len()) {
             let wanted = if fewest == most { fewest.to_string() } else { format!("{fewest} to {most}") };
@@ -27,7 +27,7 @@ impl<'a> Checker<'a, '_> {
             Object::Void => return Some(Type::VOID),
             Object::String => return Some(Type::STRING),
             Object::ResultId => return Some(self.type_argument(arguments[0])?.ty),
-            Object::Vector | Object::Matrix => return self.numeric_template(object, arguments, span),
+            Object::Vector | Object::Matrix => return self.numeric_template(object, name, arguments),
             Object::Kind(TypeKind::Numeric(scalar, shape)) => return Some(Type::new(scalar, shape)),
             Object::Kind(TypeKind::Resource(resource)) => {
                 TypeKind::Resource(self.resource_template(resource, arguments, span)?)
@@ -70,13 +70,14 @@ impl<'a> Checker<'a, '_> {
         fitting.or_else(|| self.refuse(span, format!("the size must be from 1 to {most}, not {}", count as i32)))
     }
 
-    fn numeric_template(&mut self, object: Object, arguments: &[TemplateArgument<'a>], span: Span) -> Option<Type> {
+    fn numeric_template(&mut self, object: Object, name: Name, arguments: &[TemplateArgument<'a>]) -> Option<Type> {
+        let span = name.span;
         let element = arguments.first().map_or(Some(Type::FLOAT), |&first| Some(self.type_argument(first)?.ty))?;
         let Some((scalar, Shape::Scalar)) = self.program.types.arithmetic(element) else {
             return self.refuse(span, format!("vectors and matrices hold scalars, not {}", self.show(element)));
         };
         if object == Object::Vector && self.options.profile.model.minor >= 9 && self.number_or(arguments, 1, 4)? > 4 {
-            return self.refuse(span, "vectors of more than 4 components are not supported");
+            return self.unsupported_type(name, arguments, "vectors of more than 4 components are not supported");
         }
         let first = self.bounded(arguments, 1, 4, span)?;
         let shape = if object == Object::Vector {

@@ -38,6 +38,9 @@ impl<'a> Checker<'a, '_> {
         let is_local = self.here.function.is_some() && !is_member;
         let mut declared =
             self.declared(base, specifiers, declarator, if is_local { Subjects::LOCAL } else { Subjects::GLOBAL });
+        if self.is_refused(declared.ty, specifiers.span) {
+            declared.ty = Type::ERROR;
+        }
         let is_own_instance = is_member && self.program.types.structure(declared.ty).is_some();
         if !is_own_instance {
             declared.ty = self.require_complete(declared.ty, name.span);

@@ -154,6 +154,12 @@ impl<'a> Lowerer<'_, 'a> {
         }
         let function = &self.program[id];
         let name = function.declared.name;
+        if let Some((span, reason)) = function.refusal {
+            let text = self.text(reason);
+            self.diagnostics.error(span, text).note(self.span, "the function is used here");
+            self.entry.instances.insert(key, None);
+            return None;
+        }
         let fault = match function.body {
             _ if self.entry.call_stack.contains(&id) => "is recursive, which HLSL does not allow".to_owned(),
             _ if self.entry.call_stack.len() >= limits::CALL_DEPTH || self.depth > 2 * limits::NESTING => {

@@ -65,6 +65,10 @@ impl<'a> Lowerer<'_, 'a> {
             TypeKind::Spirv(id) => self.spirv_type(program.types.spirv(id), layout),
             TypeKind::HeapEntry { .. } => ir::Type::U32,
             TypeKind::Void | TypeKind::Error => ir::Type::VOID,
+            TypeKind::Unsupported { reason, .. } => {
+                self.report(self.span, self.text(reason));
+                self.tuple(&[])
+            }
             _ => self.tuple(&[]),
         }
     }

@@ -69,6 +69,7 @@ impl Program<'_> {
             TypeKind::IntegralConstant(ty, value) => format!("vk::integral_constant<{}, {value}>", inner(ty)),
             TypeKind::SpirvLiteral(constant) => format!("vk::Literal<{}>", inner(constant)),
             TypeKind::Legacy => "Direct3D 9 object".into(),
+            TypeKind::Unsupported { spelling, .. } => names[spelling].into(),
         }
     }
 

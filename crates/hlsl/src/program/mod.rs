@@ -266,6 +266,8 @@ pub struct Function<'a> {
     pub writes_object: bool,
     pub is_member: bool,
     pub body: Option<&'a [Stmt<'a>]>,
+    /// Where it first uses a type that has no SPIR-V, and what to say if it is called. Its body is then empty.
+    pub refusal: Option<(Span, Symbol)>,
     /// Its own parameters that it passes on as outputs: to which function, in which position.
     pub forwards: Vec<(VariableId, FunctionId, usize)>,
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{EnumId, Scalar, Shape, StructId};
+use crate::symbol::Symbol;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type(u32);
@@ -96,6 +97,11 @@ pub enum TypeKind {
     SpirvLiteral(Type),
     /// One of Direct3D 9's objects, which may be declared and not used.
     Legacy,
+    /// It has no SPIR-V, so only code that is never compiled may use it.
+    Unsupported {
+        spelling: Symbol,
+        reason: Symbol,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

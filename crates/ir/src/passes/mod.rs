@@ -21,6 +21,7 @@ mod rewrite;
 mod simplify;
 mod spared;
 mod trips;
+mod unread;
 mod unroll;
 mod views;
 
@@ -138,6 +139,11 @@ impl Pipeline<'_> {
             let mut function = inline::run(self.module, functions, &plan, id, self.rules);
             self.done("inline", &function);
             let effort = self.settle(&mut function, self.has_derivatives(functions, id));
+            let is_entry = self.module.entry_points.iter().any(|entry| entry.function == id);
+            if self.options.optimize && is_entry && unread::run(self.module, &mut function) {
+                simplify::run(self.module, &mut function, self.rules, effort);
+                self.done("unread", &function);
+            }
             results.push((id, function, effort));
         }
         functions

@@ -171,3 +171,24 @@ float main(float4 color : COLOR) : SV_Target {
     return color.a;
 }
 // lacks: %tint = OpVariable
+
+// CASE shared memory that is only written keeps no resource: -T cs_6_0 -O3
+groupshared float written[4], passed[4];
+StructuredBuffer<float> idle, used;
+RWStructuredBuffer<float> results;
+[numthreads(4, 1, 1)] void main(uint lane : SV_GroupIndex) {
+    written[lane] = idle[0];
+    passed[lane] = used[0];
+    GroupMemoryBarrierWithGroupSync();
+    results[lane] = passed[3 - lane];
+}
+// lacks: %idle = OpVariable
+// has: %used = OpVariable
+
+// CASE shared memory that a call reads is written: -T cs_6_0 -O3
+groupshared float passed;
+StructuredBuffer<float> used;
+RWStructuredBuffer<float> results;
+[noinline] float take() { return passed; }
+[numthreads(1, 1, 1)] void main() { passed = used[0]; results[0] = take(); }
+// has: OpStore %passed
