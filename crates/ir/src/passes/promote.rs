@@ -18,7 +18,7 @@ const SPLIT_LIMIT: u32 = 1024;
 /// Which variables become values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Promoting {
-    /// Those that hold logical pointers, since they cannot stay.
+    /// The parts that hold logical pointers, since they cannot stay.
     Needed,
     /// All but the vectors and matrices that a pointer leads into, and the arrays that are indexed at run time.
     Unindexed,
@@ -85,6 +85,11 @@ fn variable_behind(function: &Function, mut pointer: Value) -> Option<usize> {
     }
 }
 
+/// Inline SPIR-V can give any struct offsets, which Vulkan forbids in a local variable.
+fn must_be_promoted(module: &Module, ty: Type) -> bool {
+    module.types.holds_pointer(ty) || module.types.has_offsets(ty)
+}
+
 /// Planning.
 impl Promotion {
     pub fn plan(
@@ -115,10 +120,7 @@ impl Promotion {
             }
         }
         for (variable, usage) in usages.iter().enumerate() {
-            // Inline SPIR-V can give any struct offsets, which Vulkan forbids in a local variable.
-            let ty = plan.nodes[variable].ty;
-            let is_wanted =
-                promoting != Promoting::Needed || module.types.holds_pointer(ty) || module.types.has_offsets(ty);
+            let is_wanted = promoting != Promoting::Needed || must_be_promoted(module, plan.nodes[variable].ty);
             let may_change = is_wanted && !usage.escapes && function.variables[variable].initializer.is_none();
             let last = usage.last_access.filter(|_| may_change);
             if last.is_some() {
@@ -175,6 +177,7 @@ impl Promotion {
         let is_unwieldy = is_indexed || types.part_count(ty).is_none_or(|count| count > SPLIT_LIMIT);
         self.nodes[node].home = match types[ty] {
             TypeKind::RayQuery => Home::Memory(None),
+            _ if self.promoting == Promoting::Needed && !must_be_promoted(module, ty) => Home::Memory(None),
             _ if is_stored_in_parts && self.promoting == Promoting::Unindexed && !types.is_aggregate(ty) => {
                 Home::Memory(None)
             }
@@ -274,12 +277,14 @@ impl Promotion {
     }
 
     fn address(&mut self, b: &mut Builder, origin: &Variable, node: usize, path: &[Value]) -> Value {
+        // Unoptimized code is for a debugger, which must not take the part for the variable.
+        let name = origin.name.filter(|_| self.promoting != Promoting::Needed);
         let Node { ty, home: Home::Memory(variable), .. } = &mut self.nodes[node] else {
             unreachable!("it is in memory")
         };
         let variable = *variable.get_or_insert_with(|| {
             let ty = b.module.types.pointer(StorageClass::Function, *ty);
-            b.add_variable(Variable { ty, ..*origin })
+            b.add_variable(Variable { ty, name, ..*origin })
         });
         b.access_chain(variable, path)
     }

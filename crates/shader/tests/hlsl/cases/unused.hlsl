@@ -192,3 +192,12 @@ RWStructuredBuffer<float> results;
 [noinline] float take() { return passed; }
 [numthreads(1, 1, 1)] void main() { passed = used[0]; results[0] = take(); }
 // has: OpStore %passed
+
+// CASE at -O0 a field beside a resource stays a variable: -T cs_6_0 -O0 -fspv-target-env=vulkan1.1
+RWStructuredBuffer<uint> results;
+struct Settings { RWStructuredBuffer<uint> target; bool sums; };
+[numthreads(1, 1, 1)] void main(uint lane : SV_GroupIndex) {
+    Settings settings = { results, false };
+    if (settings.sums) settings.target[0] = WaveActiveSum(lane);
+}
+// has: OpGroupNonUniformIAdd
