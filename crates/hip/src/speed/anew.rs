@@ -36,8 +36,8 @@ pub fn compile(
     };
     let result = session.slots.hold(|| {
         let (output, front_end) = run(&start, report)?;
-        match front_end.is_on_layer.then(|| start.check_names(cc1, &output)) {
-            Some(Err(fault)) => run(&start.without_layer(store, cc1, fault, report), report),
+        match front_end.is_on_layer.then(|| start.check_output(cc1, &output)) {
+            Some(Err(misfit)) => run(&start.without_layer(store, cc1, misfit, report), report),
             _ => Ok((output, front_end)),
         }
     });

@@ -102,6 +102,7 @@ const SHOW_FOLDER: &[&str] =
 /// Flags under which a worker's own command line or folder would show in the output.
 const SHOW_WORKER: &[&str] = &["-fembed-bitcode", "-fcoverage-mapping", "-fdiagnostics-absolute-paths", "-gcodeview"];
 
+pub const MACROS: &[&str] = &["-D", "-U"];
 pub const WORKING_FOLDER: &[&str] = &["-fdebug-compilation-dir=", "-fcoverage-compilation-dir="];
 pub const DEVICE_LIBRARIES: &[&str] = &["-mlink-builtin-bitcode", "-mlink-bitcode-file"];
 

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
 
-use super::precompile::{self, Item, Layer, Origin, OtherNames, Precompiler, Prefix};
+use super::precompile::{self, Item, Layer, Misfit, Origin, Precompiler, Prefix};
 use super::{Edit, flags, lookups, run_plain};
 use crate::error::Result;
 use crate::files::{self, words};
@@ -22,8 +22,6 @@ pub struct FrontEnd {
     /// Or why the result must not be remembered.
     pub manifest: std::result::Result<Manifest, String>,
 }
-
-const OTHER_NAMES: &str = "one may change how its templates are mangled";
 
 /// Of how many levels of its prefix a file may use, where that is not all.
 fn levels_key(cc1: &Cc1) -> Digest {
@@ -52,7 +50,7 @@ impl<'a> Start<'a> {
         let prefix = match flags::against_precompiling(cc1) {
             _ if !session.allows(SpeedUp::Precompile) => Err("precompiling is off".to_owned()),
             Some(flag) => Err(format!("of {flag}")),
-            None if levels == 0 => Err(OTHER_NAMES.to_owned()),
+            None if levels == 0 => Err("one may have changed this file's output before".to_owned()),
             None => Prefix::of(cc1, &text).map_err(str::to_owned),
         };
         let prefix = prefix.inspect_err(|why| report.reasons.push(format!("no precompiled header, since {why}")));
@@ -61,16 +59,16 @@ impl<'a> Start<'a> {
         Ok(Start { session, text, precompiler, layer })
     }
 
-    /// Whether the symbols of a compile on the layer have the names that they have without it.
-    pub fn check_names(&self, cc1: &Cc1, output: &[u8]) -> std::result::Result<(), OtherNames> {
+    /// Whether the output of a compile on the layer is what it would be without.
+    pub fn check_output(&self, cc1: &Cc1, output: &[u8]) -> std::result::Result<(), Misfit> {
         let mut used = self.precompiler.iter().zip(&self.layer);
-        used.try_for_each(|(precompiler, layer)| precompiler.check_names(layer, cc1, &self.text, output))
+        used.try_for_each(|(precompiler, layer)| precompiler.check_output(layer, cc1, &self.text, output))
     }
 
-    /// For a layer that does not keep the names. Later compiles of this file stay below it.
-    pub fn without_layer(self, store: &Store, cc1: &Cc1, fault: OtherNames, report: &mut Report) -> Self {
-        store.put(levels_key(cc1), &fault.levels);
-        report.reasons.push(format!("ran again with no precompiled header, since {OTHER_NAMES}"));
+    /// For a layer that fails that check. Later compiles of this file stay below it.
+    pub fn without_layer(self, store: &Store, cc1: &Cc1, misfit: Misfit, report: &mut Report) -> Self {
+        store.put(levels_key(cc1), &misfit.levels);
+        report.reasons.push(format!("ran again with no precompiled header, since {}", misfit.reason));
         Start { precompiler: None, layer: None, ..self }
     }
 
@@ -139,7 +137,7 @@ impl FrontEnd {
         let observed = [vec![&source], own.clone()].concat();
         let manifest =
             session.trace.span("observing", || lookups::observe(session, cc1, &observed, began)).map(|mut manifest| {
-                let mut inherited = layer.manifest.clone();
+                let mut inherited = layer.dependencies();
                 inherited.respell(|path| aliases.respell_path(path));
                 manifest.absorb(inherited);
                 manifest

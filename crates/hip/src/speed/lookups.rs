@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
-use spirefly_jobs::cache::{Manifest, Observer};
+use serde::{Deserialize, Serialize};
+use spirefly_jobs::cache::{Change, Manifest, Observer};
 
 use super::{flags, scan};
 use crate::files;
@@ -24,6 +25,33 @@ pub const FOLDER_FLAGS: [(&str, bool); 9] = [
     ("-c-isystem", true),
     ("-isystem-after", true),
 ];
+
+/// One of the user's entries in the search path.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Folder {
+    pub flag: String,
+    pub path: String,
+}
+
+/// The names that a compile looked for along its search path.
+pub type Names = BTreeSet<String>;
+
+impl Folder {
+    /// The other flags are the driver's, and the same for all of a build.
+    pub fn is_users(flag: &str) -> bool {
+        matches!(flag, "-I" | "-iquote" | "-isystem" | "-idirafter")
+    }
+
+    pub fn holds(&self, name: &str) -> bool {
+        !name.starts_with('/') && files::is_file(&join(&as_prefix(&self.path), name))
+    }
+
+    /// If not, `observer` has recorded that of each.
+    pub fn holds_any(&self, names: &Names, observer: &mut Observer) -> Result<bool, Change> {
+        let (folder, mut names) = (as_prefix(&self.path), names.iter().filter(|name| !name.starts_with('/')));
+        names.try_fold(false, |holds, name| Ok(holds || observer.look_for(&join(&folder, name))?))
+    }
+}
 
 /// Device templates of this many bytes usually take longer to optimize than a second process takes to start.
 const MUCH_DEVICE_CODE: usize = 96 << 10;
@@ -94,9 +122,21 @@ impl SearchPath {
 
 /// The manifest of a compile that began at `began` and read `headers`, or why it can have none.
 pub fn observe(session: &Session, cc1: &Cc1, headers: &[&String], began: SystemTime) -> Result<Manifest, String> {
+    observe_along(session, cc1, headers, began, &mut Names::new(), |_| SearchPath::of(cc1))
+}
+
+/// As `observe`. It adds to `names`, and then records them in the folders that `watched` gives for them.
+pub fn observe_along(
+    session: &Session,
+    cc1: &Cc1,
+    headers: &[&String],
+    began: SystemTime,
+    names: &mut Names,
+    watched: impl FnOnce(&Names) -> SearchPath,
+) -> Result<Manifest, String> {
     let search_path = SearchPath::of(cc1);
     let mut observer = Observer::new(&session.disk, began);
-    let (mut names, mut places, mut computing) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let (mut places, mut computing) = (BTreeSet::new(), BTreeSet::new());
 
     let definitions = cc1.values("-D").chain(cc1.flags.iter().filter_map(|flag| flag.strip_prefix("-D")));
     let definitions: String = definitions.map(|it| format!("#define {}\n", it.replacen('=', " ", 1))).collect();
@@ -117,7 +157,8 @@ pub fn observe(session: &Session, cc1: &Cc1, headers: &[&String], began: SystemT
         names.extend(mentions.tested);
         computing.extend(mentions.computes_include.then(|| beside(path)));
     }
-    let folders = search_path.folders.iter().map(|(folder, _)| folder.as_str()).chain(computing);
+    let (names, watched) = (&*names, watched(names));
+    let folders = watched.folders.iter().map(|(folder, _)| folder.as_str()).chain(computing);
     places.extend(folders.flat_map(|folder| names.iter().map(move |name| join(folder, name))));
 
     let looked_for = places.iter().try_for_each(|place| observer.look_for(place).map(drop));

@@ -50,17 +50,28 @@ impl Store {
         disk: &Disk,
         respell: impl Fn(&str) -> String,
     ) -> Result<(Manifest, T), Miss> {
-        let mut miss = Miss::Unknown;
-        for entry in self.get::<Vec<ByteBuf>>(key).unwrap_or_default() {
-            let Ok((mut manifest, rest)) = postcard::take_from_bytes::<Manifest>(entry.as_ref()) else { continue };
+        let mut first_change = None;
+        let mut entries = self.entries(key, disk, respell);
+        let found = entries.find_map(|entry| entry.map_err(|change| _ = first_change.get_or_insert(change)).ok());
+        found.ok_or(first_change.map_or(Miss::Unknown, Miss::Changed))
+    }
+
+    /// Each entry whose manifest holds, from the newest on.
+    pub fn look_up_all<T: DeserializeOwned>(&self, key: Digest, disk: &Disk) -> impl Iterator<Item = (Manifest, T)> {
+        self.entries(key, disk, str::to_owned).flatten()
+    }
+
+    fn entries<T: DeserializeOwned>(
+        &self,
+        key: Digest,
+        disk: &Disk,
+        respell: impl Fn(&str) -> String,
+    ) -> impl Iterator<Item = Result<(Manifest, T), Change>> {
+        self.get::<Vec<ByteBuf>>(key).unwrap_or_default().into_iter().filter_map(move |entry| {
+            let (mut manifest, rest) = postcard::take_from_bytes::<Manifest>(entry.as_ref()).ok()?;
             manifest.respell(&respell);
-            match manifest.check(disk) {
-                Ok(()) => return postcard::from_bytes(rest).map(|value| (manifest, value)).map_err(|_| miss),
-                Err(change) if matches!(miss, Miss::Unknown) => miss = Miss::Changed(change),
-                Err(_) => {}
-            }
-        }
-        Err(miss)
+            manifest.check(disk).map(|()| Some((manifest, postcard::from_bytes(rest).ok()?))).transpose()
+        })
     }
 
     pub fn remember<T: Serialize>(&self, key: Digest, manifest: &Manifest, value: &T) {

@@ -143,6 +143,12 @@ fn concurrent_builds_share_the_cache() {
 /// The headers that a random change may touch: each name beside the source, and in each folder that is searched.
 const FOLDERS: [&str; 4] = ["src", "first", "second", "path"];
 const HEADERS: [&str; 3] = ["value.h", "sub/nested.h", "optional.h"];
+const SEARCH_PATHS: [&str; 4] = [
+    "-Ifirst -idirafter second",
+    "-idirafter second",
+    "-I$PWD/src/../first -Ipath -idirafter ./second",
+    "-Isecond -Ifirst",
+];
 
 const SOURCE: &str = r#"#include "value.h"
 #include <sub/nested.h>
@@ -185,11 +191,12 @@ fn random_changes_always_give_what_an_uncached_build_gives() {
     project.write("src/a.hip", SOURCE.replace("EDIT", "0"));
     install_clang(&project, 0);
 
+    let mut folders = SEARCH_PATHS[0];
     let (mut flag, mut path, mut hits, mut precompiled) = (0, "", 0, 0);
-    for step in 0..70 {
+    for step in 0..90 {
         let (folder, name, value) = (FOLDERS[random.usize(..4)], HEADERS[random.usize(..3)], random.u32(..3));
         let file = format!("{folder}/{name}");
-        let change = random.u32(..14);
+        let change = random.u32(..16);
         match change {
             0..4 => {
                 // Values have one digit, so the size stays the same; the time is put back.
@@ -202,10 +209,11 @@ fn random_changes_always_give_what_an_uncached_build_gives() {
             8 => path = ["", "path"][random.usize(..2)],
             9 => install_clang(&project, value),
             10 => project.write("src/a.hip", SOURCE.replace("EDIT", &value.to_string())),
+            12..14 => folders = SEARCH_PATHS[random.usize(..SEARCH_PATHS.len())],
             _ => {}
         }
         let build = format!(
-            "CPATH={path} SPIREFLY_CLANG=$PWD/bin/clang $SF $BARE -O1 -c src/a.hip -Ifirst -idirafter second -DFLAG={flag} -MD -MT a"
+            "CPATH={path} SPIREFLY_CLANG=$PWD/bin/clang $SF $BARE -O1 -c src/a.hip {folders} -DFLAG={flag} -MD -MT a"
         );
         if change == 11 {
             project.write("during", header("value.h", 3 + step % 7));

@@ -11,3 +11,4 @@ mod project;
 mod remote;
 mod reports;
 mod servers;
+mod targets;

@@ -3,7 +3,7 @@
 use crate::project::{KERNEL, Project, assert_has, assert_lacks, example};
 
 /// Enough text for a header to be worth precompiling.
-fn large(header: &str) -> String {
+pub fn large(header: &str) -> String {
     format!("{header}\n{}", "// Padding to make it weigh as much as a real header.\n".repeat(22_000))
 }
 
@@ -172,7 +172,7 @@ fn processors_share_the_wrapper_and_keep_their_own_macros() {
     let fast = project.ok(&format!("{build} --explain -o fast"));
     let plain = project.ok(&format!("SPIREFLY_CACHE=off {build} -o plain; cmp fast plain"));
     assert!(fast.starts_with(&plain) && plain.contains("wide"), "{fast}\n{plain}");
-    assert_eq!(fast.matches("the runtime wrapper on another processor's").count(), 1, "{fast}");
+    assert_eq!(fast.matches("the runtime wrapper on another pass's").count(), 1, "{fast}");
     assert_eq!(fast.matches("used a precompiled header of the runtime wrapper").count(), 2, "{fast}");
 
     project
@@ -180,7 +180,7 @@ fn processors_share_the_wrapper_and_keep_their_own_macros() {
     project.write("a.hip", "__attribute__((device)) int seen = SEEN;");
     let fast = project
         .ok(&format!("{build} -Iown --explain -o fast; SPIREFLY_CACHE=off {build} -Iown -o plain; cmp fast plain"));
-    assert_lacks(&fast, &["another processor's"]);
+    assert_lacks(&fast, &["another pass's"]);
 }
 
 /// Its function's type has a spelling, which no file below loads.

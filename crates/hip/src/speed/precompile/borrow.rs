@@ -1,4 +1,4 @@
-//! Lets processors share one precompiled runtime wrapper.
+//! Lets processors, and targets that define other macros, share one precompiled runtime wrapper.
 //!
 //! Where the wrapper preprocesses to the same text for two, it parses to the same declarations, and only their
 //! predefined macros differ. So the second takes the first's, under a tiny layer of its own that sets those right.
@@ -11,10 +11,10 @@ use super::{Doubtful, KEEP_WRAPPER_ORDER, Layer, Precompiler, UNWRITABLE};
 use crate::files::{self, words};
 use crate::install::headers::RUNTIME_WRAPPER;
 use crate::run::Report;
-use crate::speed::run_plain;
+use crate::speed::{flags, run_plain};
 
-/// Flags that matter to the wrapper only through the preprocessor, and through the built-ins below.
-const PER_PROCESSOR: &[&str] = &["-target-cpu", "-target-feature", "-D", "-U"];
+/// Flags that matter to a device's wrapper only through the preprocessor, and through the built-ins below.
+const PER_PROCESSOR: &[&str] = &["-target-cpu", "-target-feature"];
 
 /// Parts of the names of the built-ins that clang checks against the processor, or evaluates, while it parses.
 const ASK_PROCESSOR: [&str; 5] =
@@ -37,11 +37,10 @@ impl<'a> Preprocessed<'a> {
 
 impl Precompiler<'_> {
     pub(super) fn can_borrow(&self) -> bool {
-        let shared = &self.prefix.shared;
-        shared.side.is_device() && shared.values("-include").any(|name| name == RUNTIME_WRAPPER)
+        self.prefix.shared.values("-include").any(|name| name == RUNTIME_WRAPPER)
     }
 
-    /// Level 0, from another processor's if there is one, with words for `--explain` that say so.
+    /// Level 0, from another pass's if there is one, with words for `--explain` that say so.
     pub(super) fn borrow_wrapper(&self) -> Doubtful<(Layer, &'static str)> {
         let began = SystemTime::now();
         let own = || self.write_and_vet(0, None, began);
@@ -55,13 +54,15 @@ impl Precompiler<'_> {
             .filter(|ours| printed.stderr.is_empty() && !ASK_PROCESSOR.iter().any(|word| ours.headers.contains(word)));
         let Some(ours) = ours else { return Ok((own()?, "")) };
 
-        let mut common = self.prefix.shared.clone();
-        common.remove(PER_PROCESSOR);
+        let mut common = self.prefix.general.clone();
+        common.remove(flags::MACROS);
+        common.remove(if common.side.is_device() { PER_PROCESSOR } else { &[] });
         let key = self.session.llvm().map_err(|error| error.to_string())?.key("wrapper", &common.clang);
-        let key = key.with_all(common.flags).with_all(self.prefix.aliases.flags()).with(ours.headers).finish();
+        let key = key.with_all(common.flags).with(ours.headers).finish();
         let lock = self.store.lock(key);
-        let found = self.store.look_up::<(Layer, String)>(key, &self.session.disk).ok();
-        let Some((manifest, (lent, predefined))) = found.filter(|(_, (lent, _))| lent.is_whole(self.store)) else {
+        let usable = |(manifest, (lent, predefined))| Some((self.usable(Layer { manifest, ..lent })?, predefined));
+        let found = self.store.look_up_all::<(Layer, String)>(key, &self.session.disk).find_map(usable);
+        let Some((lent, predefined)) = found else {
             let layer = own()?;
             // Warnings name their processor.
             if layer.stderr.is_empty() {
@@ -70,8 +71,8 @@ impl Precompiler<'_> {
             return Ok((layer, ""));
         };
         drop(lock);
-        match self.adapt(Layer { manifest, ..lent }, &predefined, &ours) {
-            Ok(layer) => Ok((layer, " on another processor's")),
+        match self.adapt(lent, &predefined, &ours) {
+            Ok(layer) => Ok((layer, " on another pass's")),
             Err(_) => Ok((own()?, "")),
         }
     }

@@ -10,14 +10,14 @@ use crate::files::{self, words};
 use crate::install::headers::RUNTIME_WRAPPER;
 use crate::job::Depfile;
 use crate::run::Report;
-use crate::speed::{Edit, run_plain, scan};
+use crate::speed::{Edit, flags, run_plain, scan};
 use crate::tools::depfile;
 
 /// Writing and checking a layer takes about as long as parsing this many bytes of headers.
 const LAYER_COST: i64 = 1 << 20;
 /// How much more parsing it takes before a layer that failed is tried again.
 const PENALTY: i64 = 64 * LAYER_COST;
-const MOST_SIGHTINGS: usize = 1024;
+const MOST_SIGHTINGS: usize = 2048;
 
 /// Of one level, by the compiles that had one base.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -30,12 +30,20 @@ struct Sighting {
 impl Precompiler<'_> {
     /// Calls `update` for each level above `base`, and gives the results.
     fn sightings(&self, base: Option<&Layer>, mut update: impl FnMut(usize, &mut Sighting)) -> Vec<(usize, Sighting)> {
-        let key = Key::new("sightings").with(self.keys[0].as_bytes()).finish();
+        // Compiles with other macros can borrow the wrapper, so for that level they count together.
+        let mut family = self.prefix.general.clone();
+        family.remove(flags::MACROS);
+        let key = Key::new("sightings").with(&family.clang).with_all(&family.flags).finish();
+        // Those that the usual layers do not fit must earn their own.
+        let apart = [self.prefix.shared.flags.clone(), self.prefix.aliases.flags()].concat();
+        let apart = Key::new("sighting").with_all(apart.iter().filter(|_| self.has_met_misfit.get())).finish();
         let _lock = self.store.lock(key);
         let (mut all, mut found) = (self.store.get::<Vec<(Digest, Sighting)>>(key).unwrap_or_default(), Vec::new());
         let mut is_changed = false;
         for level in base.map_or(0, |base| base.level + 1)..self.keys.len() {
-            let name = Key::new("sighting").with(self.keys[level].as_bytes());
+            let name = Key::new("sighting")
+                .with(if level == 0 { key } else { self.keys[level] }.as_bytes())
+                .with(apart.as_bytes());
             let name = name.with(base.map_or(0, |it| it.level).to_le_bytes()).finish();
             let before = all.iter().position(|row| row.0 == name).map(|index| all.remove(index).1).unwrap_or_default();
             let mut sighting = before;

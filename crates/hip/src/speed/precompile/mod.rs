@@ -3,22 +3,26 @@
 //! Level 0 of a prefix is the runtime wrapper, and level N adds its first N includes. Each precompiled header is a
 //! layer on the deepest one that there was, so files that differ still share their common start.
 
+mod aliases;
 mod bitstream;
 mod borrow;
 mod demand;
+mod fit;
 mod lighten;
 mod names;
 mod prefix;
 mod vet;
 
+use std::cell::Cell;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use spirefly_jobs::cache::{Digest, LargeFile, Manifest, Store};
+use spirefly_jobs::cache::{Digest, Disk, LargeFile, Manifest, Store};
 
-pub use self::names::OtherNames;
+use self::aliases::Alias;
 pub use self::prefix::{Item, Origin, Prefix};
-use super::{Edit, flags, lookups, run_plain, scan};
+use super::lookups::{self, Folder, Names, SearchPath};
+use super::{Edit, flags, run_plain, scan};
 use crate::error::Result;
 use crate::files::{self, words};
 use crate::job::{Cc1, Depfile};
@@ -29,6 +33,7 @@ use crate::tools::depfile;
 /// A value, or the reason to do without.
 type Doubtful<T> = std::result::Result<T, String>;
 
+const OTHER_PATHS: &str = "an assertion in one spelled its header's path as another compile does";
 const UNWRITABLE: &str = "the cache cannot be written";
 
 /// Clang hands a precompiled header's `extern "C"` definitions to code generation in alphabetical order, unless later
@@ -39,7 +44,14 @@ extern \"C\" __attribute__((device)) void __cxa_deleted_virtual(void);
 #endif
 ";
 
-#[derive(Clone, Serialize, Deserialize)]
+/// A compile on a layer may have given other bytes than a plain one.
+pub struct Misfit {
+    pub reason: &'static str,
+    /// How many levels are still worth trying for that file.
+    pub levels: usize,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Layer {
     pub level: usize,
     /// How many levels there are up to and with that of the layer below.
@@ -50,11 +62,31 @@ pub struct Layer {
     pub headers: Vec<String>,
     /// The warnings that they gave.
     pub stderr: String,
+    /// What they looked for, and those of the user's folders that hold any of it.
+    names: Names,
+    folders: Vec<Folder>,
+    /// How the makers of the layers spelled the aliases in `headers`.
+    spellings: Vec<Alias>,
     #[serde(skip)]
-    pub manifest: Manifest,
+    manifest: Manifest,
+    /// That none of `names` is in the other folders of the compile at hand.
+    #[serde(skip)]
+    other_folders: Manifest,
 }
 
 impl Layer {
+    /// All that a compile on it depends on through it.
+    pub fn dependencies(&self) -> Manifest {
+        let mut all = self.manifest.clone();
+        all.absorb(self.other_folders.clone());
+        all
+    }
+
+    /// Looks afresh, where the session remembers.
+    fn is_unchanged(&self) -> bool {
+        self.dependencies().check(&Disk::default()).is_ok()
+    }
+
     /// The precompiled header that a compile names.
     fn top(&self) -> LargeFile {
         self.files[self.files.len() - 1][1]
@@ -71,17 +103,21 @@ pub struct Precompiler<'a> {
     pub prefix: Prefix,
     /// For each level.
     keys: Vec<Digest>,
+    /// Whether there are layers for these includes that do not fit this compile's folders.
+    has_met_misfit: Cell<bool>,
 }
 
 impl<'a> Precompiler<'a> {
     /// It uses at most `levels` levels, and at least one.
     pub fn new(session: &'a Session, store: &'a Store, prefix: Prefix, levels: usize) -> Result<Self> {
-        let mut key = session.llvm()?.key("layer", &prefix.shared.clang).with_all(&prefix.identity);
+        let mut key = session.llvm()?.key("layer", &prefix.shared.clang).with_all(&prefix.general.flags);
         let mut keys = vec![key.finish()];
         for item in &prefix.items {
+            // Only a hint, which keeps the headers of one name in different targets apart.
+            let holder = prefix.folders.iter().find(|folder| folder.holds(item.name()));
             key = key
                 .with(&item.spelling)
-                .with(prefix.aliases.respell(&item.spelling))
+                .with(holder.map_or("", |folder| &folder.path))
                 .with([u8::from(item.origin == Origin::Flag)]);
             keys.push(key.finish());
             // Its own layer is shared with the files that include it themselves, but no deeper one.
@@ -90,14 +126,14 @@ impl<'a> Precompiler<'a> {
             }
         }
         keys.truncate(levels);
-        Ok(Precompiler { session, store, prefix, keys })
+        Ok(Precompiler { session, store, prefix, keys, has_met_misfit: Cell::new(false) })
     }
 
     /// The best layer that there is, or that is worth making now.
     pub fn layer(&self, edit: Option<Edit>, reasons: &mut Vec<String>) -> Option<Layer> {
         let mut best = self.find_deeper(None);
         self.note_sighting(best.as_ref());
-        let is_under_way = best.is_some();
+        let is_under_way = best.is_some() && !self.has_met_misfit.get();
         if best.is_none() {
             if !self.is_wrapper_worth_making() {
                 reasons.push("no precompiled header, since these includes and flags are new".to_owned());
@@ -128,8 +164,26 @@ impl<'a> Precompiler<'a> {
     }
 
     fn find(&self, level: usize) -> Option<Layer> {
-        let (manifest, layer) = self.store.look_up::<Layer>(self.keys[level], &self.session.disk).ok()?;
-        (layer.is_whole(self.store) && !self.is_out_of_turn(&layer)).then_some(Layer { manifest, ..layer })
+        let mut found = self.store.look_up_all::<Layer>(self.keys[level], &self.session.disk);
+        found.find_map(|(manifest, layer)| self.usable(Layer { manifest, ..layer }))
+    }
+
+    fn usable(&self, layer: Layer) -> Option<Layer> {
+        (layer.is_whole(self.store) && !self.is_out_of_turn(&layer)).then(|| self.fitted(layer))?
+    }
+
+    /// Whether `output`, which `cc1` made on `layer` from `text`, is what it makes without.
+    pub fn check_output(
+        &self,
+        layer: &Layer,
+        cc1: &Cc1,
+        text: &[u8],
+        output: &[u8],
+    ) -> std::result::Result<(), Misfit> {
+        if self.shows_other_spelling(layer, output) {
+            return Err(Misfit { reason: OTHER_PATHS, levels: layer.levels_below });
+        }
+        self.check_names(layer, cc1, text, output)
     }
 
     /// Whether a header that was read ahead includes the one that includes it, so that their order matters.
@@ -180,7 +234,7 @@ impl<'a> Precompiler<'a> {
         self.store.remember(self.keys[level], &layer.manifest, &layer);
         base.inspect(|base| self.note_made(base));
         reasons.push(format!("precompiled {}{how}", describe(level)));
-        Ok(layer)
+        self.fitted(layer).ok_or("an include folder has changed".to_owned())
     }
 
     /// Its headers must not have changed since `began`.
@@ -208,7 +262,7 @@ impl<'a> Precompiler<'a> {
 
     /// The text of each of these headers that is not the tool chain's.
     fn own_headers(&self, headers: &[String]) -> impl Iterator<Item = Vec<u8>> {
-        let search_path = lookups::SearchPath::of(&self.prefix.shared);
+        let search_path = SearchPath::of(&self.prefix.shared);
         headers.iter().filter(move |path| !search_path.is_tool_chain(path)).filter_map(|path| std::fs::read(path).ok())
     }
 
@@ -233,24 +287,28 @@ impl<'a> Precompiler<'a> {
         if result.is_err() || printed.stderr.contains("in instantiation of") {
             return Err("its headers have errors, or warnings in templates".to_owned());
         }
-        let mut layer = base.cloned().unwrap_or_else(|| Layer {
-            level,
-            levels_below: 0,
-            files: Vec::new(),
-            headers: Vec::new(),
-            stderr: String::new(),
-            manifest: Manifest::default(),
-        });
+        let mut layer = base.cloned().unwrap_or_default();
         let read = depfile::read(self.session, &depfile).map_err(|error| error.to_string())?;
         let (known, store) =
             (layer.headers.iter().collect::<rustc_hash::FxHashSet<_>>(), files::text(self.store.folder()));
         let new: Vec<&String> = read.iter().filter(|path| !known.contains(path) && !path.starts_with(&store)).collect();
-        let manifest = lookups::observe(self.session, &cc1, &new, began)?;
+        let watched = |names: &Names| {
+            let holds_any = |folder: &&Folder| names.iter().any(|name| folder.holds(name));
+            layer.folders = self.prefix.folders.iter().filter(holds_any).cloned().collect();
+            let mut watched = self.prefix.general.clone();
+            watched.flags.extend(layer.folders.iter().flat_map(|folder| words![folder.flag, folder.path]));
+            SearchPath::of(&watched)
+        };
+        let manifest = lookups::observe_along(self.session, &cc1, &new, began, &mut layer.names, watched)?;
+        // A header of a lower layer may have been read again.
+        let is_new = |it: &&Alias| read.iter().any(|path| path.starts_with(&it.alias)) && !layer.spellings.contains(it);
+        let spellings: Vec<Alias> = self.prefix.aliases.all.iter().filter(is_new).cloned().collect();
 
         lighten::lighten(&cc1.output).map_err(|error| error.to_string())?;
         layer.files.push([source, self.store.take_large_file(cc1.output.as_ref()).ok_or(UNWRITABLE)?]);
         layer.manifest.absorb(manifest);
         layer.headers.extend(new.into_iter().cloned().collect::<Vec<_>>());
+        layer.spellings.extend(spellings);
         layer.stderr += &printed.stderr;
         Ok(Layer { level, levels_below: base.map_or(0, |base| base.level + 1), ..layer })
     }

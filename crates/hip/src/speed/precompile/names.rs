@@ -7,10 +7,10 @@
 //! on that layer: either those headers have the first spelling, which is that one, or they have none.
 
 use rustc_hash::FxHashSet;
-use spirefly_jobs::cache::{Digest, Disk, Key};
+use spirefly_jobs::cache::{Digest, Key};
 use spirefly_offload::fat_object;
 
-use super::{Layer, Precompiler};
+use super::{Layer, Misfit, Precompiler};
 use crate::files::{self, words};
 use crate::job::Cc1;
 use crate::run::Report;
@@ -18,33 +18,29 @@ use crate::speed::run_plain;
 
 const MOST_CONFIRMED: usize = 1 << 15;
 
-/// A layer may have changed some names of a file.
-pub struct OtherNames {
-    /// How many levels are still worth trying for that file.
-    pub levels: usize,
-}
+const OTHER_NAMES: &str = "one may change how its templates are mangled";
 
 impl Precompiler<'_> {
     /// Whether `output` has the names that `cc1` gives without `layer`. `text` is the source that it was compiled from.
-    pub fn check_names(&self, layer: &Layer, cc1: &Cc1, text: &[u8], output: &[u8]) -> Result<(), OtherNames> {
+    pub(super) fn check_names(&self, layer: &Layer, cc1: &Cc1, text: &[u8], output: &[u8]) -> Result<(), Misfit> {
         let ours = doubtful_names(fat_object::section(output, ".strtab").unwrap_or(output));
         if ours.is_empty() {
             return Ok(());
         }
         // In bitcode, one name runs into the next.
         if cc1.action[0] == "-emit-llvm-bc" {
-            return Err(OtherNames { levels: 0 });
+            return Err(Misfit { reason: OTHER_NAMES, levels: 0 });
         }
         let key = confirmed_key(layer);
         let mut confirmed: Vec<Digest> = self.store.get(key).unwrap_or_default();
         if confirmed.iter().filter(|name| ours.contains(name)).count() == ours.len() {
             return Ok(());
         }
-        let plain = self.plain_names(layer, cc1, text).ok_or(OtherNames { levels: usize::MAX })?;
+        let plain = self.plain_names(layer, cc1, text).ok_or(Misfit { reason: OTHER_NAMES, levels: usize::MAX })?;
         confirmed.retain(|name| !plain.contains(name));
         confirmed.extend(&plain);
         self.store.put(key, &&confirmed[confirmed.len().saturating_sub(MOST_CONFIRMED)..]);
-        ours.is_subset(&plain).then_some(()).ok_or(OtherNames { levels: layer.levels_below })
+        ours.is_subset(&plain).then_some(()).ok_or(Misfit { reason: OTHER_NAMES, levels: layer.levels_below })
     }
 
     /// If so, a layer on top of this one would cost a plain compile as well.
@@ -59,8 +55,7 @@ impl Precompiler<'_> {
         let mut plain = Cc1 { action, output, depfile: None, ..cc1.clone() };
         plain.remove(&["-debug-info-kind="]);
         self.session.trace.span("checking names", || run_plain(self.session, &plain, &mut Report::default())).ok()?;
-        layer.manifest.check(&Disk::default()).ok()?;
-        let is_unchanged = files::read(&cc1.source).ok()? == text && self.prefix.still_holds();
+        let is_unchanged = files::read(&cc1.source).ok()? == text && layer.is_unchanged() && self.prefix.still_holds();
         Some(doubtful_names(&files::read(&plain.output).ok().filter(|_| is_unchanged)?))
     }
 }

@@ -1,9 +1,10 @@
 //! The includes that a file starts with, in a form that other files, in other folders, can share.
 
+use super::aliases::Aliases;
 use crate::files;
 use crate::install::headers::RUNTIME_WRAPPER;
 use crate::job::Cc1;
-use crate::speed::lookups::FOLDER_FLAGS;
+use crate::speed::lookups::{FOLDER_FLAGS, Folder};
 use crate::speed::{flags, scan};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -31,60 +32,15 @@ impl Item {
     }
 }
 
-/// A precompiled header holds absolute paths. Each relative folder therefore goes by an absolute alias that nobody
-/// would write, `/src/include/../include/`, which is mapped back wherever a path can show.
-#[derive(Debug, Default)]
-pub struct Aliases(Vec<(String, String)>);
-
-impl Aliases {
-    /// The alias, with its slash. `None` if the folder is missing, or already has another spelling.
-    fn add(&mut self, folder: &str) -> Option<String> {
-        let spelled = format!("{}/", folder.trim_end_matches('/'));
-        if folder.starts_with('/') {
-            return Some(spelled);
-        }
-        let real = files::canonical(folder).filter(|real| real != "/" && !real.contains(['=', '"', '\\']))?;
-        let alias = format!("{real}/../{}/", files::name(&real));
-        match self.0.iter().find(|pair| pair.0 == alias) {
-            Some(known) => (known.1 == spelled).then_some(alias),
-            None => {
-                self.0.push((alias.clone(), spelled));
-                Some(alias)
-            }
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// For `__FILE__` and the debug info.
-    pub fn flags(&self) -> Vec<String> {
-        let maps = |(alias, spelled): &(String, String)| {
-            ["macro", "debug"].map(|it| format!("-f{it}-prefix-map={alias}={spelled}"))
-        };
-        self.0.iter().flat_map(maps).collect()
-    }
-
-    pub fn respell(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, (alias, spelled)| text.replace(alias, spelled))
-    }
-
-    /// As `respell`, for a file or a folder as a depfile would name it.
-    pub fn respell_path(&self, path: &str) -> String {
-        let respelled = self.respell(&format!("{path}/"));
-        let respelled = respelled.strip_suffix('/').unwrap_or(&respelled);
-        if respelled == "." { String::new() } else { respelled.trim_start_matches("./").to_owned() }
-    }
-}
-
 pub struct Prefix {
     /// The compile without all that is particular to one file, with the runtime wrapper as its only forced include.
     pub shared: Cc1,
     pub items: Vec<Item>,
     pub aliases: Aliases,
-    /// What must be equal for two compiles to share a precompiled header.
-    pub identity: Vec<String>,
+    /// The user's include folders, in order, under their aliases.
+    pub folders: Vec<Folder>,
+    /// `shared` without those: what must be equal for two compiles to share a precompiled header.
+    pub general: Cc1,
 }
 
 const PER_FILE: &[&str] =
@@ -102,23 +58,9 @@ impl Prefix {
             .flags
             .extend(forced.next_if_eq(&RUNTIME_WRAPPER).into_iter().flat_map(|name| files::words!["-include", name]));
 
-        let mut aliases = Aliases::default();
-        for index in 0..shared.flags.len() {
-            let is_value = index > 0 && FOLDER_FLAGS.iter().any(|row| row.0 == shared.flags[index - 1]);
-            let flag = &mut shared.flags[index];
-            let start = if is_value {
-                0
-            } else if flag.len() > 2 && flag.starts_with("-I") {
-                2
-            } else {
-                continue;
-            };
-            if !flag[start..].starts_with('/') && std::path::Path::new(&flag[start..]).is_dir() {
-                let alias = aliases.add(&flag[start..]).ok_or("one folder has two spellings")?;
-                flag.replace_range(start.., alias.trim_end_matches('/'));
-            }
-        }
-        let identity = [shared.flags.clone(), aliases.flags()].concat();
+        let has_maps = cc1.flag_like(&["-fmacro-prefix-map", "-fdebug-prefix-map"]).is_some();
+        let mut aliases = Aliases { are_for_relative_only: has_maps, ..Aliases::default() };
+        let (folders, general) = name_folders(&mut shared, &mut aliases)?;
 
         let forced: Vec<Item> =
             forced.map(|name| Item { spelling: format!("\"{name}\""), origin: Origin::Flag, end: 0 }).collect();
@@ -134,10 +76,10 @@ impl Prefix {
             }
             items.push(item);
         }
-        if !aliases.is_empty() && cc1.flag_like(&["-fmacro-prefix-map", "-fdebug-prefix-map"]).is_some() {
+        if aliases.are_for_relative_only && !aliases.all.is_empty() {
             return Err("relative include folders meet a prefix map");
         }
-        Ok(Prefix { shared, items, aliases, identity })
+        Ok(Prefix { shared, items, aliases, folders, general })
     }
 
     /// The header that is read ahead of its turn, and the one that starts with it.
@@ -149,6 +91,34 @@ impl Prefix {
     pub fn still_holds(&self) -> bool {
         self.read_ahead().is_none_or(|[inner, outer]| start_of(outer).as_ref() == Some(inner))
     }
+}
+
+/// Gives the search path its aliases, and parts the user's folders from the rest of the flags.
+fn name_folders(shared: &mut Cc1, aliases: &mut Aliases) -> Result<(Vec<Folder>, Cc1), &'static str> {
+    let (mut folders, mut general) = (Vec::new(), Cc1 { flags: Vec::new(), ..shared.clone() });
+    let mut words = std::mem::take(&mut shared.flags).into_iter();
+    while let Some(word) = words.next() {
+        let (flag, folder) = match word.strip_prefix("-I") {
+            _ if FOLDER_FLAGS.iter().any(|row| row.0 == word) => (word, words.next()),
+            Some(folder) => ("-I".to_owned(), Some(folder.to_owned())),
+            None => (word, None),
+        };
+        let is_users = Folder::is_users(&flag);
+        let folder = match folder {
+            Some(folder) if (is_users || !folder.starts_with('/')) && std::path::Path::new(&folder).is_dir() => {
+                let name = aliases.add(&folder).ok_or("one folder has two spellings")?;
+                Some(if name == "/" { name } else { name.trim_end_matches('/').to_owned() })
+            }
+            folder => folder,
+        };
+        let both = || std::iter::once(flag.clone()).chain(folder.clone());
+        shared.flags.extend(both());
+        match &folder {
+            Some(path) if is_users => folders.push(Folder { flag: flag.clone(), path: path.clone() }),
+            _ => general.flags.extend(both()),
+        }
+    }
+    Ok((folders, general))
 }
 
 /// The first include of a header, if that is beside it and has `#pragma once`. `header` is named by its path.

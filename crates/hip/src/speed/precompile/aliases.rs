@@ -1,0 +1,67 @@
+//! The names that include folders have in a precompiled header.
+//!
+//! It holds absolute paths, and files that reach one folder by different ways should share it. So a folder that is
+//! relative or roundabout goes by an alias that nobody would write, `/src/include/../include/`, which is mapped back
+//! wherever a path can show.
+
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+
+/// Both end in a slash.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alias {
+    pub alias: String,
+    pub spelled: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Aliases {
+    pub all: Vec<Alias>,
+    /// Absolute folders can do without, and so keep clear of the user's own prefix maps.
+    pub are_for_relative_only: bool,
+}
+
+impl Aliases {
+    /// The folder's name, with its slash. `None` if a relative one is missing, or already has another spelling.
+    pub fn add(&mut self, folder: &str) -> Option<String> {
+        let spelled = format!("{}/", folder.trim_end_matches('/'));
+        if !folder.starts_with('/') {
+            return self.alias_for(&spelled);
+        }
+        let is_roundabout = ["/../", "/./", "//"].iter().any(|step| spelled.contains(step));
+        let alias = (is_roundabout && !self.are_for_relative_only).then(|| self.alias_for(&spelled)).flatten();
+        alias.or(Some(spelled))
+    }
+
+    fn alias_for(&mut self, spelled: &str) -> Option<String> {
+        let real = files::canonical(spelled).filter(|real| real != "/" && !real.contains(['=', '"', '\\']))?;
+        let alias = format!("{real}/../{}/", files::name(&real));
+        match self.all.iter().find(|known| known.alias == alias) {
+            Some(known) => (known.spelled == spelled).then_some(alias),
+            None => {
+                self.all.push(Alias { alias: alias.clone(), spelled: spelled.to_owned() });
+                Some(alias)
+            }
+        }
+    }
+
+    /// For `__FILE__` and the debug info.
+    pub fn flags(&self) -> Vec<String> {
+        let maps = |Alias { alias, spelled }: &Alias| {
+            ["macro", "debug"].map(|it| format!("-f{it}-prefix-map={alias}={spelled}"))
+        };
+        self.all.iter().flat_map(maps).collect()
+    }
+
+    pub fn respell(&self, text: &str) -> String {
+        self.all.iter().fold(text.to_owned(), |text, Alias { alias, spelled }| text.replace(alias, spelled))
+    }
+
+    /// As `respell`, for a file or a folder as a depfile would name it.
+    pub fn respell_path(&self, path: &str) -> String {
+        let respelled = self.respell(&format!("{path}/"));
+        let respelled = respelled.strip_suffix('/').unwrap_or(&respelled);
+        if respelled == "." { String::new() } else { respelled.trim_start_matches("./").to_owned() }
+    }
+}

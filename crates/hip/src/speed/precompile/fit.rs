@@ -1,0 +1,120 @@
+//! Lets compiles with other include folders share a layer, as the targets of one build have.
+//!
+//! A layer fits if its look-ups would end as they did. For that, the folders which hold any name that it looked up must
+//! be the same, in the same order. How they are spelled matters only where a path is in its code.
+
+use std::time::SystemTime;
+
+use memchr::memmem;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use spirefly_jobs::cache::{Key, Observer};
+
+use super::aliases::Alias;
+use super::{KEEP_WRAPPER_ORDER, Layer, Precompiler};
+use crate::files::{self, words};
+use crate::run::Report;
+use crate::speed::lookups::Folder;
+use crate::speed::run_plain;
+
+/// Where the code of a layer names files, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum PathsInCode {
+    None,
+    /// The optimizer cannot look into a failed assertion, so a path that matters is in the output as it stands.
+    InAssertions,
+    Elsewhere,
+}
+
+/// What gives a file's path. A lambda's name has one.
+const GIVE_PATHS: [&[&str]; 2] =
+    [&["__builtin_FILE", "__builtin_source_location"], &["__PRETTY_FUNCTION__", "FUNCSIG"]];
+
+impl Precompiler<'_> {
+    /// The layer with what was seen of this compile's other folders, if it fits. Its manifest must hold.
+    pub(super) fn fitted(&self, layer: Layer) -> Option<Layer> {
+        let (same, others): (Vec<&Folder>, Vec<&Folder>) =
+            self.prefix.folders.iter().partition(|folder| layer.folders.contains(folder));
+        let mut observer = Observer::new(&self.session.disk, SystemTime::now());
+        let mut lacks_all = |folder: &&Folder| folder.holds_any(&layer.names, &mut observer).is_ok_and(|holds| !holds);
+        let fits = same.into_iter().eq(&layer.folders) && others.iter().all(&mut lacks_all) && self.can_respell(&layer);
+        self.has_met_misfit.set(self.has_met_misfit.get() || !fits);
+        fits.then(|| Layer { other_folders: observer.finish(), ..layer })
+    }
+
+    /// Whether `output` names a header as one of the layer's makers spelled it, and this compile does not.
+    pub(super) fn shows_other_spelling(&self, layer: &Layer, output: &[u8]) -> bool {
+        let paths = |Alias { alias, spelled }: &Alias| -> Vec<String> {
+            layer.headers.iter().filter_map(|path| Some(format!("{spelled}{}", path.strip_prefix(alias)?))).collect()
+        };
+        let mut paths = self.other_spellings(layer).flat_map(paths).peekable();
+        paths.peek().is_some()
+            && self.paths_in_code(layer) != PathsInCode::None
+            && paths.any(|path| memmem::find(output, path.as_bytes()).is_some())
+    }
+
+    fn other_spellings<'l>(&self, layer: &'l Layer) -> impl Iterator<Item = &'l Alias> {
+        layer.spellings.iter().filter(|alias| !self.prefix.aliases.all.contains(alias))
+    }
+
+    fn can_respell(&self, layer: &Layer) -> bool {
+        let is_known = |other: &Alias| self.prefix.aliases.all.iter().any(|ours| ours.alias == other.alias);
+        // Text cannot be searched for in bitcode, and is escaped in a listing.
+        let is_object =
+            self.prefix.shared.action == ["-emit-obj"] && self.prefix.shared.flag_like(&["-flto"]).is_none();
+        let most = if is_object { PathsInCode::InAssertions } else { PathsInCode::None };
+        self.other_spellings(layer).next().is_none()
+            || (self.other_spellings(layer).all(is_known) && self.paths_in_code(layer) <= most)
+    }
+
+    fn paths_in_code(&self, layer: &Layer) -> PathsInCode {
+        let key = Key::new("paths in code").with(layer.top().digest.as_bytes()).finish();
+        let _lock = self.store.lock(key);
+        let preprocess = || {
+            let text = KEEP_WRAPPER_ORDER.to_owned() + &self.source_text(0..layer.level);
+            let (mut cc1, _) = self.compile_of(&text, words!["-E", "-w"]).ok()?;
+            cc1.remove(&["-fmacro-prefix-map="]);
+            self.session.trace.span("preprocessing", || run_plain(self.session, &cc1, &mut Report::default())).ok()?;
+            let text = files::read(&cc1.output).ok().filter(|_| layer.is_unchanged())?;
+            let found = find_paths(&String::from_utf8_lossy(&text), &layer.spellings);
+            self.store.put(key, &found);
+            Some(found)
+        };
+        self.store.get(key).or_else(preprocess).unwrap_or(PathsInCode::Elsewhere)
+    }
+}
+
+/// An assertion has one file and one function, so any more of either on its line is another use.
+fn find_paths(preprocessed: &str, aliases: &[Alias]) -> PathsInCode {
+    let aliases = Vec::from_iter(FxHashSet::from_iter(aliases.iter().map(|it| it.alias.as_str())));
+    let in_line = |line: &str| {
+        let count = |words: &[&str]| words.iter().map(|word| line.matches(word).count()).sum::<usize>();
+        let paths = count(&aliases) + count(GIVE_PATHS[0]);
+        match paths.max(count(GIVE_PATHS[1])) {
+            0 => PathsInCode::None,
+            uses if uses <= count(&["_assert_fail"]) => PathsInCode::InAssertions,
+            _ => PathsInCode::Elsewhere,
+        }
+    };
+    preprocessed.lines().filter(|line| !line.starts_with("# ")).map(in_line).max().unwrap_or(PathsInCode::None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_in_assertions_are_told_from_others() {
+        let aliases = [Alias { alias: "/p/inc/../inc/".to_owned(), spelled: "inc/".to_owned() }];
+        let assertion = r#"x ? void(0) : __assert_fail("x", "/p/inc/../inc/a.h", 3, __PRETTY_FUNCTION__);"#;
+        for (text, found) in [
+            ("# 1 \"/p/inc/../inc/a.h\" 1\nputs(\"/usr/../b.h\");", PathsInCode::None),
+            (assertion, PathsInCode::InAssertions),
+            (&format!("{assertion} sizeof \"/p/inc/../inc/a.h\""), PathsInCode::Elsewhere),
+            ("puts(__PRETTY_FUNCTION__)", PathsInCode::Elsewhere),
+            ("f(const char* = __builtin_FILE())", PathsInCode::Elsewhere),
+        ] {
+            assert_eq!(find_paths(text, &aliases), found, "{text}");
+        }
+    }
+}
