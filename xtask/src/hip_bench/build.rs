@@ -99,13 +99,13 @@ impl Bench {
             let index = first + files.iter().position(|other| other.parent() == file.parent()).unwrap_or(0);
             let folder = self.scratch.path().join(index.to_string());
             fs::create_dir_all(&folder)?;
-            for entry in
-                fs::read_dir(std::path::absolute(file)?.with_file_name(""))?.flatten().filter(|it| it.path().is_file())
-            {
+            let original = std::path::absolute(file)?.parent().context("a file has no folder")?.to_owned();
+            for entry in fs::read_dir(&original)?.flatten().filter(|it| it.path().is_file()) {
                 fs::copy(entry.path(), folder.join(entry.file_name()))?;
             }
             let path = folder.join(file.file_name().context("a file has no name")?);
-            Ok(Source { path, flags: flags.clone(), is_on_one_core: false })
+            let flags = flags.iter().map(|flag| flag.replace("{folder}", &original.to_string_lossy())).collect();
+            Ok(Source { path, flags, is_on_one_core: false })
         };
         files.iter().map(copy).collect()
     }

@@ -20,7 +20,7 @@ pub struct Options {
     /// Template-heavy files
     #[arg(long, num_args = 1..)]
     heavy: Vec<PathBuf>,
-    /// Flags for every compile
+    /// Flags for every compile, in which `{folder}` is the file's own
     #[arg(long, default_value = "-O3 -std=c++17", allow_hyphen_values = true)]
     flags: String,
     /// More flags for the template-heavy files

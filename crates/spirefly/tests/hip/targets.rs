@@ -42,6 +42,36 @@ fn one_folder_may_have_many_spellings() {
 }
 
 #[test]
+fn an_include_may_lead_to_the_folder() {
+    let project = Project::new(&[("common/shared.h", &large("#include \"inner.h\"")), ("common/inner.h", "#warning")]);
+    let printed = [("a", ".."), ("b", ".."), ("deep/c", "../..")].map(|(name, way)| {
+        project.write(&format!("{name}/a.hip"), format!("#include \"{way}/common/shared.h\"\n"));
+        build(&project, name, "")
+    });
+    assert_eq!(printed[2].matches(SHARED).count(), 2, "{printed:#?}");
+    assert_lacks(&printed[2], &[": precompiled"]);
+}
+
+#[test]
+fn paths_keep_their_dots_unless_the_user_asks() {
+    let header = "inline const char* early() { return __FILE__; }
+                  template <class T> const char* late() { return T() ? \"\" : __builtin_FILE(); }";
+    let source = "#include \"shared.h\"\n;\n#include \"after.h\"\nconst char* all[] = {early(), late<int>(), after};";
+    let project = Project::new(&[
+        ("a/shared.h", &large(header)),
+        ("a/after.h", "const char* after = __FILE__;"),
+        ("a/a.hip", ""),
+    ]);
+    for flags in ["", "-ffile-reproducible"] {
+        let printed = [1, 2, 3].map(|edit| {
+            project.write("a/a.hip", format!("{source} int edit = {edit};"));
+            build(&project, "a", flags)
+        });
+        assert_eq!(printed[2].matches(SHARED).count(), 2, "{printed:#?}");
+    }
+}
+
+#[test]
 fn a_header_with_its_path_in_its_code_is_not_shared_with_other_spellings() {
     for header in [
         "inline int f() { return sizeof __FILE__; }",

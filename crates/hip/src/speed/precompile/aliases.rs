@@ -7,6 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::files;
+use crate::job::Cc1;
 
 /// Both end in a slash.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,14 +16,28 @@ pub struct Alias {
     pub spelled: String,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Aliases {
     pub all: Vec<Alias>,
-    /// Absolute folders can do without, and so keep clear of the user's own prefix maps.
-    pub are_for_relative_only: bool,
+    /// Absolute folders can do without aliases, and so keep clear of those.
+    has_users_maps: bool,
+    /// Whether `./` is to stay in `__FILE__`. Clang takes any prefix map as a request to remove it.
+    keeps_dots: bool,
 }
 
 impl Aliases {
+    pub fn new(cc1: &Cc1) -> Aliases {
+        Aliases {
+            all: Vec::new(),
+            has_users_maps: cc1.flag_like(&["-fmacro-prefix-map", "-fdebug-prefix-map"]).is_some(),
+            keeps_dots: cc1.flag_like(&["-ffile-reproducible", "-ffile-compilation-dir"]).is_none(),
+        }
+    }
+
+    pub fn meet_users_maps(&self) -> bool {
+        self.has_users_maps && !self.all.is_empty()
+    }
+
     /// The folder's name, with its slash. `None` if a relative one is missing, or already has another spelling.
     pub fn add(&mut self, folder: &str) -> Option<String> {
         let spelled = format!("{}/", folder.trim_end_matches('/'));
@@ -30,8 +45,15 @@ impl Aliases {
             return self.alias_for(&spelled);
         }
         let is_roundabout = ["/../", "/./", "//"].iter().any(|step| spelled.contains(step));
-        let alias = (is_roundabout && !self.are_for_relative_only).then(|| self.alias_for(&spelled)).flatten();
+        let alias = (is_roundabout && !self.has_users_maps).then(|| self.alias_for(&spelled)).flatten();
         alias.or(Some(spelled))
+    }
+
+    /// The name of the file that `name` leads to from `folder`. Files in other folders may come to the same.
+    pub fn add_file(&mut self, folder: &str, name: &str) -> Option<String> {
+        let path = format!("{folder}/{name}");
+        let own_folder = name.contains("../").then(|| self.add(files::folder(&path))).flatten();
+        own_folder.map(|alias| alias + files::name(name)).or_else(|| Some(self.add(folder)? + name))
     }
 
     fn alias_for(&mut self, spelled: &str) -> Option<String> {
@@ -51,7 +73,8 @@ impl Aliases {
         let maps = |Alias { alias, spelled }: &Alias| {
             ["macro", "debug"].map(|it| format!("-f{it}-prefix-map={alias}={spelled}"))
         };
-        self.all.iter().flat_map(maps).collect()
+        let keep_dots = (self.keeps_dots && !self.all.is_empty()).then(|| "-fno-file-reproducible".to_owned());
+        self.all.iter().flat_map(maps).chain(keep_dots).collect()
     }
 
     pub fn respell(&self, text: &str) -> String {

@@ -58,8 +58,7 @@ impl Prefix {
             .flags
             .extend(forced.next_if_eq(&RUNTIME_WRAPPER).into_iter().flat_map(|name| files::words!["-include", name]));
 
-        let has_maps = cc1.flag_like(&["-fmacro-prefix-map", "-fdebug-prefix-map"]).is_some();
-        let mut aliases = Aliases { are_for_relative_only: has_maps, ..Aliases::default() };
+        let mut aliases = Aliases::new(cc1);
         let (folders, general) = name_folders(&mut shared, &mut aliases)?;
 
         let forced: Vec<Item> =
@@ -70,13 +69,13 @@ impl Prefix {
             let folder = if item.origin == Origin::Flag { "." } else { files::folder(&cc1.source) };
             let is_local = item.spelling.starts_with('"') && !item.name().starts_with('/');
             if is_local && files::is_file(&format!("{folder}/{}", item.name())) {
-                let Some(alias) = aliases.add(folder) else { break };
-                item.spelling = format!("\"{alias}{}\"", item.name());
+                let Some(path) = aliases.add_file(folder, item.name()) else { break };
+                item.spelling = format!("\"{path}\"");
                 items.extend((items.is_empty() && item.origin != Origin::Flag).then(|| start_of(&item)).flatten());
             }
             items.push(item);
         }
-        if aliases.are_for_relative_only && !aliases.all.is_empty() {
+        if aliases.meet_users_maps() {
             return Err("relative include folders meet a prefix map");
         }
         Ok(Prefix { shared, items, aliases, folders, general })
