@@ -48,24 +48,36 @@ pub struct Answer {
 /// What to ask about one HIP source.
 pub struct Question<'a> {
     pub flags: Vec<String>,
+    /// Values that the answer only repeats, each with the place in `flags` of the word that ends in it.
+    pub passed_on: Vec<(usize, &'a str)>,
     pub cuid: Option<String>,
     pub output: Option<&'a str>,
     pub source: &'a str,
 }
 
-/// Stands for any file. Whatever clang names after it, or after the output or the CUID, has `MARK` in it.
+/// Stands for any file. Whatever clang names after it, or after the output, the CUID or a value, has `MARK` in it.
 const ANY_SOURCE: &str = "/dev/null";
 const MARK: &str = "null";
+
+/// Flags whose values the driver only hands to the compiler.
+pub const PASSED_ON: [&str; 6] = ["-D", "-U", "-I", "-isystem", "-iquote", "-idirafter"];
 
 /// Flags whose values the plan replaces.
 pub const PLANNED: &[&str] = &["-o", "-fcuda-include-gpubinary", "-fembed-offload-object=", "-dumpdir"];
 
 impl Question<'_> {
-    /// The files of a build mostly have the same flags, and then share one answer.
+    /// The files of a build mostly have the same flags but for folders and macros, and then share one answer.
     pub fn ask(&self, session: &Session) -> Result<Answer> {
         let (cuid, output) = (self.cuid.as_ref().map(|_| MARK), self.output.map(|_| MARK));
-        let general = self.args(cuid, output, ANY_SOURCE);
-        let answer = can_remember(session, &general).then(|| ask_once(session, &general).ok()).flatten();
+        let mut general = self.args(cuid, output, ANY_SOURCE);
+        for (number, &(at, value)) in self.passed_on.iter().enumerate() {
+            general[at] = format!("{}{MARK}{number}", &self.flags[at][..self.flags[at].len() - value.len()]);
+        }
+        // The user's own `-Xarch_host -Dnull0` must not be taken for a mark.
+        let is_like_mark = |word: &str| word.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(MARK);
+        let has_mark = |(at, word): (usize, &String)| is_like_mark(word) && self.passed_on.iter().all(|it| it.0 != at);
+        let is_general = can_remember(session, &general) && !self.flags.iter().enumerate().any(has_mark);
+        let answer = is_general.then(|| ask_once(session, &general).ok()).flatten();
         let particular = || ask_once(session, &self.args(self.cuid.as_deref(), self.output, self.source));
         answer.and_then(|answer| self.fill_in(answer)).map_or_else(particular, Ok)
     }
@@ -84,11 +96,14 @@ impl Question<'_> {
                 let (before, word) = (command[index - 1].as_str(), &command[index]);
                 let is_planned =
                     |flag: &&str| if flag.ends_with('=') { word.starts_with(flag) } else { before == *flag };
-                if before == "-main-file-name" {
+                let number = word.strip_prefix(MARK).and_then(|number| number.parse::<usize>().ok());
+                if let Some(number) = number.filter(|_| PASSED_ON.contains(&before)) {
+                    command[index] = self.passed_on.get(number)?.1.to_owned();
+                } else if before == "-main-file-name" {
                     command[index] = files::name(self.source).to_owned();
                 } else if word.strip_prefix("-cuid=") == Some(MARK) {
                     command[index] = format!("-cuid={}", self.cuid.as_ref()?);
-                } else if word.contains(MARK) && !PLANNED.iter().any(is_planned) {
+                } else if word.contains(MARK) && !PLANNED.iter().any(is_planned) && !self.flags.contains(word) {
                     return None;
                 }
             }

@@ -21,7 +21,7 @@ impl Lowerer<'_> {
     /// The command line that makes clang print a `-cc1` command for each pass over one source, without ROCm's part.
     fn question(&self, origin: usize) -> Result<probe::Question<'_>> {
         let (request, options) = (self.request, self.options);
-        let mut args = Vec::new();
+        let (mut args, mut passed_on) = (Vec::new(), Vec::new());
         for arg in options.for_compiler() {
             match arg.id {
                 Id::Sanitize if options.switch(Id::GpuSanitize) == Some(false) => {
@@ -29,6 +29,10 @@ impl Lowerer<'_> {
                 }
                 Id::HipStdPar => args.extend(words!["-Xclang", arg.words[0]]),
                 Id::Relocatable | Id::HipWrapper => {}
+                _ if probe::PASSED_ON.contains(&arg.name()) && !matches!(arg.value(), "" | "-") => {
+                    args.extend_from_slice(&arg.words);
+                    passed_on.push((args.len() - 1, arg.value()));
+                }
                 _ => args.extend_from_slice(&arg.words),
             }
         }
@@ -53,7 +57,7 @@ impl Lowerer<'_> {
         let output =
             request.output.as_deref().filter(|_| request.stop == Phase::Assemble && request.sides != Sides::Device);
         let source = self.source(origin);
-        Ok(probe::Question { flags: args, cuid: cuid::cuid(options, source)?, output, source })
+        Ok(probe::Question { flags: args, passed_on, cuid: cuid::cuid(options, source)?, output, source })
     }
 
     /// Clang writes to a pipe of ours, so it cannot tell that a person is reading.

@@ -76,11 +76,20 @@ fn an_edit_to_host_code_stops_at_the_devices_bitcode() {
 #[test]
 fn clang_is_asked_for_its_flags_once_unless_they_name_the_file() {
     let project = Project::new(&[("a.hip", KERNEL), ("b.hip", KERNEL)]);
-    for (flags, questions) in [("-g", 0), ("-g -gsplit-dwarf", 1)] {
+    for (flags, questions) in [
+        ("-g", 0),
+        ("-g -gsplit-dwarf", 1),
+        ("-I$N -D \"$N=a $N\" -U$N -isystem $N -DSAME=null -Wnull-dereference", 0),
+        ("-I$N -grecord-command-line -g", 1),
+        ("-I$N -Wmissing-include-dirs", 1),
+        ("-D$N -Xarch_host -Dnull0", 1),
+    ] {
         let build = format!("$SF $BARE -c {flags}");
-        project.ok(&format!("{build} a.hip -o a.o; {build} b.hip -o b.o --trace trace.json; mv b.o fast.o"));
+        project
+            .ok(&format!("N=one; {build} a.hip -o a.o; N=two; {build} b.hip -o b.o --trace trace.json; mv b.o fast.o"));
         assert_eq!(project.text("trace.json").matches("clang -###").count(), questions, "{flags}");
-        let plans = ["on", "off"].map(|cache| project.ok(&format!("SPIREFLY_CACHE={cache} {build} b.hip -o b.o -###")));
+        let plans =
+            ["on", "off"].map(|cache| project.ok(&format!("N=two; SPIREFLY_CACHE={cache} {build} b.hip -o b.o -###")));
         let [one, other] = plans.each_ref().map(|plan| plan.split(' ').filter(|word| !word.contains("/tmp/b")));
         assert!(one.eq(other), "{plans:#?}");
     }

@@ -62,12 +62,28 @@ fn paths_keep_their_dots_unless_the_user_asks() {
         ("a/after.h", "const char* after = __FILE__;"),
         ("a/a.hip", ""),
     ]);
-    for flags in ["", "-ffile-reproducible"] {
+    for flags in ["", "-ffile-reproducible", "-ffile-prefix-map=$(dirname $PWD)=root"] {
         let printed = [1, 2, 3].map(|edit| {
             project.write("a/a.hip", format!("{source} int edit = {edit};"));
             build(&project, "a", flags)
         });
         assert_eq!(printed[2].matches(SHARED).count(), 2, "{printed:#?}");
+    }
+}
+
+#[test]
+fn debug_info_has_each_targets_own_spelling() {
+    let project = Project::new(&[("common/shared.h", &large("inline int one() { return 1; }"))]);
+    for flags in [ROUNDABOUT, "-I../common -ffile-prefix-map=$(dirname $PWD)=root"] {
+        let build = format!("$SF -nogpuinc -nogpulib --offload-host-only -g -S a.hip {flags}");
+        let printed = ["a", "b", "c"].map(|name| {
+            project.write(&format!("{name}/a.hip"), "#include \"shared.h\"\nint f() { return one(); }");
+            project.ok(&format!(
+                "cd {name}; {build} --explain -o fast.s; SPIREFLY_CACHE=off {build} -o plain.s
+                 diff <(grep -o '[^\"]*shared.h' fast.s) <(grep -o '[^\"]*shared.h' plain.s); grep -q shared.h fast.s"
+            ))
+        });
+        assert_has(&printed[2], &[SHARED]);
     }
 }
 

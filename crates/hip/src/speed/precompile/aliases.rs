@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 use crate::job::Cc1;
 
+const MAPS: [&str; 2] = ["-fmacro-prefix-map=", "-fdebug-prefix-map="];
+
 /// Both end in a slash.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Alias {
@@ -19,33 +21,31 @@ pub struct Alias {
 #[derive(Debug)]
 pub struct Aliases {
     pub all: Vec<Alias>,
-    /// Absolute folders can do without aliases, and so keep clear of those.
-    has_users_maps: bool,
+    /// What the user's own prefix maps replace. Clang applies one map to a path, and for an alias that is ours.
+    mapped: Vec<String>,
     /// Whether `./` is to stay in `__FILE__`. Clang takes any prefix map as a request to remove it.
     keeps_dots: bool,
 }
 
 impl Aliases {
     pub fn new(cc1: &Cc1) -> Aliases {
+        let mapped =
+            |flag: &String| Some(MAPS.iter().find_map(|map| flag.strip_prefix(map))?.split('=').next()?.to_owned());
         Aliases {
             all: Vec::new(),
-            has_users_maps: cc1.flag_like(&["-fmacro-prefix-map", "-fdebug-prefix-map"]).is_some(),
-            keeps_dots: cc1.flag_like(&["-ffile-reproducible", "-ffile-compilation-dir"]).is_none(),
+            mapped: cc1.flags.iter().filter_map(mapped).collect(),
+            keeps_dots: cc1.flag_like(&["-ffile-reproducible", "-ffile-compilation-dir", MAPS[0]]).is_none(),
         }
     }
 
-    pub fn meet_users_maps(&self) -> bool {
-        self.has_users_maps && !self.all.is_empty()
-    }
-
-    /// The folder's name, with its slash. `None` if a relative one is missing, or already has another spelling.
+    /// The folder's name, with its slash. `None` if a relative one is missing, mapped, or already has another spelling.
     pub fn add(&mut self, folder: &str) -> Option<String> {
         let spelled = format!("{}/", folder.trim_end_matches('/'));
         if !folder.starts_with('/') {
             return self.alias_for(&spelled);
         }
         let is_roundabout = ["/../", "/./", "//"].iter().any(|step| spelled.contains(step));
-        let alias = (is_roundabout && !self.has_users_maps).then(|| self.alias_for(&spelled)).flatten();
+        let alias = is_roundabout.then(|| self.alias_for(&spelled)).flatten();
         alias.or(Some(spelled))
     }
 
@@ -57,6 +57,14 @@ impl Aliases {
     }
 
     fn alias_for(&mut self, spelled: &str) -> Option<String> {
+        // An absolute prefix applies to no relative path.
+        let may_apply = |prefix: &String| match spelled.starts_with('/') {
+            true => spelled.starts_with(prefix) || prefix.starts_with(spelled),
+            false => !prefix.starts_with('/'),
+        };
+        if self.mapped.iter().any(may_apply) {
+            return None;
+        }
         let real = files::canonical(spelled).filter(|real| real != "/" && !real.contains(['=', '"', '\\']))?;
         let alias = format!("{real}/../{}/", files::name(&real));
         match self.all.iter().find(|known| known.alias == alias) {
@@ -70,9 +78,7 @@ impl Aliases {
 
     /// For `__FILE__` and the debug info.
     pub fn flags(&self) -> Vec<String> {
-        let maps = |Alias { alias, spelled }: &Alias| {
-            ["macro", "debug"].map(|it| format!("-f{it}-prefix-map={alias}={spelled}"))
-        };
+        let maps = |Alias { alias, spelled }: &Alias| MAPS.map(|flag| format!("{flag}{alias}={spelled}"));
         let keep_dots = (self.keeps_dots && !self.all.is_empty()).then(|| "-fno-file-reproducible".to_owned());
         self.all.iter().flat_map(maps).chain(keep_dots).collect()
     }

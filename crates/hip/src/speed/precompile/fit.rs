@@ -3,10 +3,10 @@
 //! A layer fits if its look-ups would end as they did. For that, the folders which hold any name that it looked up must
 //! be the same, in the same order. How they are spelled matters only where a path is in its code.
 
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use memchr::memmem;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Key, Observer};
 
@@ -26,9 +26,9 @@ enum PathsInCode {
     Elsewhere,
 }
 
-/// What gives a file's path. A lambda's name has one.
-const GIVE_PATHS: [&[&str]; 2] =
-    [&["__builtin_FILE", "__builtin_source_location"], &["__PRETTY_FUNCTION__", "FUNCSIG"]];
+const GIVE_FILE: [&str; 2] = ["__builtin_FILE", "__builtin_source_location"];
+/// A lambda's name has its file.
+const GIVE_FUNCTION: [&str; 2] = ["__PRETTY_FUNCTION__", "FUNCSIG"];
 
 impl Precompiler<'_> {
     /// The layer with what was seen of this compile's other folders, if it fits. Its manifest must hold.
@@ -76,7 +76,7 @@ impl Precompiler<'_> {
             cc1.remove(&["-fmacro-prefix-map="]);
             self.session.trace.span("preprocessing", || run_plain(self.session, &cc1, &mut Report::default())).ok()?;
             let text = files::read(&cc1.output).ok().filter(|_| layer.is_unchanged())?;
-            let found = find_paths(&String::from_utf8_lossy(&text), &layer.spellings);
+            let found = find_paths(&text, &layer.spellings);
             self.store.put(key, &found);
             Some(found)
         };
@@ -85,18 +85,21 @@ impl Precompiler<'_> {
 }
 
 /// An assertion has one file and one function, so any more of either on its line is another use.
-fn find_paths(preprocessed: &str, aliases: &[Alias]) -> PathsInCode {
-    let aliases = Vec::from_iter(FxHashSet::from_iter(aliases.iter().map(|it| it.alias.as_str())));
-    let in_line = |line: &str| {
-        let count = |words: &[&str]| words.iter().map(|word| line.matches(word).count()).sum::<usize>();
-        let paths = count(&aliases) + count(GIVE_PATHS[0]);
-        match paths.max(count(GIVE_PATHS[1])) {
-            0 => PathsInCode::None,
+fn find_paths(preprocessed: &[u8], aliases: &[Alias]) -> PathsInCode {
+    let aliases: BTreeSet<&str> = aliases.iter().map(|it| it.alias.as_str()).collect();
+    let files: Vec<&str> = aliases.into_iter().chain(GIVE_FILE).collect();
+    let in_line_of = |at: usize| {
+        let start = memchr::memrchr(b'\n', &preprocessed[..at]).map_or(0, |newline| newline + 1);
+        let line = preprocessed[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let count = |words: &[&str]| words.iter().map(|word| memmem::find_iter(line, word).count()).sum::<usize>();
+        match count(&files).max(count(&GIVE_FUNCTION)) {
+            _ if line.starts_with(b"# ") => PathsInCode::None,
             uses if uses <= count(&["_assert_fail"]) => PathsInCode::InAssertions,
             _ => PathsInCode::Elsewhere,
         }
     };
-    preprocessed.lines().filter(|line| !line.starts_with("# ")).map(in_line).max().unwrap_or(PathsInCode::None)
+    let uses = files.iter().chain(&GIVE_FUNCTION).flat_map(|word| memmem::find_iter(preprocessed, word));
+    uses.map(in_line_of).max().unwrap_or(PathsInCode::None)
 }
 
 #[cfg(test)]
@@ -114,7 +117,7 @@ mod tests {
             ("puts(__PRETTY_FUNCTION__)", PathsInCode::Elsewhere),
             ("f(const char* = __builtin_FILE())", PathsInCode::Elsewhere),
         ] {
-            assert_eq!(find_paths(text, &aliases), found, "{text}");
+            assert_eq!(find_paths(text.as_bytes(), &aliases), found, "{text}");
         }
     }
 }

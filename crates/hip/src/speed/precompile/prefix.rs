@@ -75,9 +75,6 @@ impl Prefix {
             }
             items.push(item);
         }
-        if aliases.meet_users_maps() {
-            return Err("relative include folders meet a prefix map");
-        }
         Ok(Prefix { shared, items, aliases, folders, general })
     }
 
@@ -105,7 +102,7 @@ fn name_folders(shared: &mut Cc1, aliases: &mut Aliases) -> Result<(Vec<Folder>,
         let is_users = Folder::is_users(&flag);
         let folder = match folder {
             Some(folder) if (is_users || !folder.starts_with('/')) && std::path::Path::new(&folder).is_dir() => {
-                let name = aliases.add(&folder).ok_or("one folder has two spellings")?;
+                let name = aliases.add(&folder).ok_or("a relative folder has two spellings, or meets a prefix map")?;
                 Some(if name == "/" { name } else { name.trim_end_matches('/').to_owned() })
             }
             folder => folder,
