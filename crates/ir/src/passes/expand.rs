@@ -1,4 +1,4 @@
-//! Expands the conversions and run-time indexing of values that folding has left.
+//! Expands the conversions, signed remainders and run-time indexing of values that folding has left.
 
 use rustc_hash::FxHashMap;
 use spirefly_target::SpirvVersion;
@@ -9,7 +9,7 @@ use crate::builder::Rules;
 use crate::{Builder, Flags, Function, Module, Op, Type, TypeKind, Types, Value, Variable};
 
 pub(super) fn run(module: &mut Module, function: &mut Function, rules: Rules) -> bool {
-    if !function.contains(|op| matches!(op, Op::Convert | Op::Index)) {
+    if !function.contains(|op| matches!(op, Op::Convert | Op::Index | Op::Core(Core::SRem))) {
         return false;
     }
     let indexes = (0..function.insts.len()).filter(|&at| function.insts[at].op == Op::Index);
@@ -44,6 +44,14 @@ impl Visitor for Expander {
                 let element = r.b.load(pointer);
                 let element = self.convert(&mut r.b, element, inst.ty);
                 r.define(at, element);
+            }
+            // Vulkan leaves `OpSRem` undefined for a negative operand, and NVIDIA's driver takes both as unsigned.
+            Op::Core(Core::SRem) => {
+                let (dividend, divisor) = (r.arg(at, 0), r.arg(at, 1));
+                let quotient = r.b.op(Core::SDiv, inst.ty, &[dividend, divisor]);
+                let multiple = r.b.op(Core::IMul, inst.ty, &[quotient, divisor]);
+                let remainder = r.b.op(Core::ISub, inst.ty, &[dividend, multiple]);
+                r.define(at, remainder);
             }
             _ => r.copy(at),
         }

@@ -169,3 +169,10 @@ RWStructuredBuffer<uint> data;
     [unroll] for (uint i = 0; i < 4; ++i) { if (data[i] == 7) continue; data[i] = i; }
 }
 // has: Unroll
+
+// CASE a signed remainder avoids what Vulkan leaves undefined for negative numbers: -T ps_6_0 -O3
+[[vk::constant_id(0)]] const int kShift = -7;
+int2 main(int2 a : A, int2 b : B) : SV_Target { return a % b + a % 4 + kShift % 4; }
+// has: OpSDiv
+// lacks: SRem
+// lacks: SMod
