@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use spirv::Op as Core;
 
 use super::nesting::Nesting;
+use super::non_uniform::is_descriptor_array;
 use super::rewrite::{Rewriter, Visitor, rewrite};
 use crate::builder::{Operands, Rules, Values};
 use crate::{Builder, Function, FxIndexSet, Hint, Module, Op, Operand, Type, Value};
@@ -244,7 +245,12 @@ impl Shape {
                 }
             };
         }
-        if self.is_non_uniform { r.b.non_uniform(pointer) } else { pointer }
+        // Invocations may have chosen differently, even among indices that are each the same for all.
+        let is_chosen_descriptor = self.steps.contains(&Step::Element) && is_descriptor_array(r.b.module, self.root);
+        if is_chosen_descriptor {
+            r.b.module.global_mut(self.root).needs_non_uniform_indexing = true;
+        }
+        if self.is_non_uniform || is_chosen_descriptor { r.b.non_uniform(pointer) } else { pointer }
     }
 }
 

@@ -11,17 +11,7 @@ pub(super) fn run(module: &Module, function: &mut Function) {
     }
     for (at, is_marked) in reached(module, function).into_iter().enumerate() {
         let ty = function.insts[at].ty;
-        let selects_resource = || {
-            let root = module.as_global(function.root_of(Value::of_inst(at)));
-            root.is_some_and(|global| {
-                let pointee = module.types.pointee(global.ty);
-                module.types.without_arrays(pointee) != pointee
-                    && matches!(
-                        module.class_of(global),
-                        StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer
-                    )
-            })
-        };
+        let selects_resource = || is_descriptor_array(module, function.root_of(Value::of_inst(at)));
         if is_marked && (module.types.is_handle(ty) || selects_resource()) {
             function.insts[at].flags |= Flags::NON_UNIFORM;
         }
@@ -45,6 +35,17 @@ pub(super) fn run(module: &Module, function: &mut Function) {
             function.erase(at);
         }
     }
+}
+
+pub(super) fn is_descriptor_array(module: &Module, root: Value) -> bool {
+    module.as_global(root).is_some_and(|global| {
+        let pointee = module.types.pointee(global.ty);
+        module.types.without_arrays(pointee) != pointee
+            && matches!(
+                module.class_of(global),
+                StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer
+            )
+    })
 }
 
 /// Follows marks through arithmetic, parameters and locals, and from pointers to the handles loaded from them.

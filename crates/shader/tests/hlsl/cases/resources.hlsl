@@ -149,3 +149,25 @@ Buffer<vector<int, 1 + 2> > triples;
 // has: "structuredbuffer:<scene::Light>"
 // has: "buffer:<vector<int,3> >"
 // has: "rwstructuredbuffer:<vector<unsigned int,2> >"
+
+// CASE a choice among the buffers of an array is not uniform: -T cs_6_0 -O3
+RWByteAddressBuffer buffers[];
+[numthreads(2, 1, 1)] void main(uint lane : SV_GroupIndex) {
+    RWByteAddressBuffer chosen = buffers[0];
+    if (lane == 1) chosen = buffers[1];
+    chosen.Store(0, lane);
+}
+// has: OpCapability ShaderNonUniform
+
+// CASE nor is one among its textures, at any level: -T ps_6_0 -O0
+Texture2D textures[4];
+SamplerState linear_filter;
+uint first, second;
+Texture2D pick(bool is_first) { if (is_first) return textures[first]; return textures[second]; }
+float4 main(float2 uv : UV) : SV_Target { return pick(uv.x < 0.5).Sample(linear_filter, uv); }
+// has: OpCapability SampledImageArrayNonUniformIndexing
+
+// CASE a choice among single textures needs no mark: -T ps_6_0 -O3
+Texture2D left, right;
+float4 main(uint2 at : AT) : SV_Target { Texture2D chosen = left; if (at.x > 8) chosen = right; return chosen[at]; }
+// lacks: NonUniform
