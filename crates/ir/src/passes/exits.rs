@@ -29,8 +29,34 @@ pub(super) fn run(module: &mut Module, function: &mut Function, rules: Rules) ->
     let is_needed = (0..function.insts.len()).any(is_blocked);
     if is_needed {
         rewrite(module, function, rules, &mut relay);
+        share_params(module, function);
     }
     is_needed
+}
+
+/// A value that is relayed gets a `Param` of its own, which is undefined on the construct's other exits. Where the flag
+/// then selects between it and one that is undefined on the rest, one `Param` serves for both and saves a register.
+fn share_params(module: &Module, function: &mut Function) {
+    let nesting = Nesting::of(function);
+    for at in 0..function.insts.len() {
+        if function.insts[at].op != spirv::Op::Select.into() {
+            continue;
+        }
+        let param = |index| function.arg(at, index).inst().filter(|&param| function.insts[param].op == Op::Param);
+        let (Some(kept), Some(other)) = (param(1), param(2)) else { continue };
+        let is_common_end =
+            |&label: &usize| function.insts[label].op == Op::End && nesting.label_of(other) == Some(label);
+        let Some(label) = nesting.label_of(kept).filter(is_common_end) else { continue };
+        let [kept_at, other_at] = [kept, other].map(|param| param - label - 1);
+        let shared = |jump: usize| match [kept_at, other_at].map(|index| function.arg(jump, index)) {
+            [first, second] if module.is_undef(first) => Some((jump, second)),
+            [first, second] => (first == second || module.is_undef(second)).then_some((jump, first)),
+        };
+        if let Some(arguments) = nesting.jumps(label).map(shared).collect::<Option<Vec<_>>>() {
+            arguments.into_iter().for_each(|(jump, value)| function.operands_mut(jump)[kept_at] = value.into());
+            function.operands_mut(at)[2] = function.operands(at)[1];
+        }
+    }
 }
 
 struct Relay {

@@ -201,3 +201,13 @@ struct Settings { RWStructuredBuffer<uint> target; bool sums; };
     if (settings.sums) settings.target[0] = WaveActiveSum(lane);
 }
 // has: OpGroupNonUniformIAdd
+
+// CASE the exits of a loop share what they carry: -T cs_6_0 -O3
+RWStructuredBuffer<float> numbers;
+bool search(out float found) {
+    for (found = 0; found < 50; found += numbers[1]) { if (numbers[found] < 0) { found += 0.5; return true; } }
+    return false;
+}
+[numthreads(1, 1, 1)] void main() { float found; if (search(found)) numbers[0] = found; }
+// lacks: OpSelect %float
+// lacks: OpUndef
