@@ -151,7 +151,7 @@ mod tests {
 
     #[test]
     fn a_crash_fails_one_request_and_the_next_gets_a_new_worker() {
-        let script = r#"echo 'reply: {"Ok":{"name":"mock","is_gpu":false,"features":[]}}'; read -r request
+        let script = r#"echo 'reply: {"Ok":{"name":"mock","is_gpu":false,"wave_size":4,"matrix_size":0,"features":[]}}'; read -r request
             case $request in *crash*) kill -KILL $$;; esac
             echo 'noise'; echo 'reply: {"Ok":{"buffers":{},"seconds":2.0}}'"#;
         let mut command = Command::new("sh");

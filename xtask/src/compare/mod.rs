@@ -121,7 +121,7 @@ fn judge(worker: &mut Worker, stages: &[&Compiled], launches: Option<u32>) -> Re
         };
         let mut run = |side: usize, launches: u32| -> Result<Readback> {
             let (pipeline, modules) = (scene.pipeline.clone(), scene.modules[side].clone());
-            worker.execute(&Request { pipeline, modules, launches })
+            worker.execute(&Request { pipeline, modules, launches }).map(|run| scene.without_undefined(run))
         };
         let verdict = match run(1, 1).map(|theirs| (run(0, 1), theirs)) {
             Err(error) => return Ok((worst.max(Verdict::NotRun(format!("with DXC's module, {error:#}"))), ratio)),

@@ -1,5 +1,6 @@
 //! One job's two modules, and the shaders that it can run with.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -59,17 +60,42 @@ impl<'a> Compiled<'a> {
     }
 }
 
+/// The images that are written with fewer than four components, and with how many. Vulkan leaves the others undefined.
+pub fn narrow_writes(module: &[u32]) -> HashMap<String, usize> {
+    // A pointer into a variable, and an image that is loaded from it, get its name.
+    let (mut type_sizes, mut sizes) = (HashMap::new(), HashMap::new());
+    let (mut names, mut narrow) = (HashMap::new(), HashMap::new());
+    for range in crate::words::instructions(module) {
+        match (Op::from_u32(module[range.start] & 0xffff), &module[range][1..]) {
+            (Some(Op::Name), [id, text @ ..]) => _ = names.insert(*id, text_of(text)),
+            (Some(Op::TypeInt | Op::TypeFloat), [id, ..]) => _ = type_sizes.insert(*id, 1),
+            (Some(Op::TypeVector), [id, _, size]) => _ = type_sizes.insert(*id, *size as usize),
+            (Some(Op::ImageWrite), [image, _, texel, ..]) => {
+                narrow.extend(names.get(image).cloned().zip(sizes.get(texel).copied().filter(|&size| size < 4)))
+            }
+            (op, [ty, id, rest @ ..]) => {
+                sizes.extend(type_sizes.get(ty).map(|&size| (*id, size)));
+                let origin = rest.first().filter(|_| matches!(op, Some(Op::Load | Op::AccessChain | Op::CopyObject)));
+                names.extend(origin.and_then(|origin| names.get(origin)).map(|name| (*id, name.clone())));
+            }
+            _ => {}
+        }
+    }
+    narrow
+}
+
+fn text_of(words: &[u32]) -> String {
+    let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0));
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 /// The module with every resource in set 0, at the binding that `place` gives for its name. Real shaders may bind
 /// several resources to one slot, and leave it to their engine to choose.
 pub fn rebound(module: &[u32], place: impl Fn(&str) -> Option<u32>) -> Vec<u32> {
-    let (mut words, mut places) = (module.to_vec(), std::collections::HashMap::new());
+    let (mut words, mut places) = (module.to_vec(), HashMap::new());
     for range in crate::words::instructions(module) {
         match (Op::from_u32(module[range.start] & 0xffff), &mut words[range][1..]) {
-            (Some(Op::Name), [id, text @ ..]) => {
-                let bytes: Vec<u8> =
-                    text.iter().flat_map(|word| word.to_le_bytes()).take_while(|&it| it != 0).collect();
-                places.insert(*id, place(&String::from_utf8_lossy(&bytes)));
-            }
+            (Some(Op::Name), [id, text @ ..]) => _ = places.insert(*id, place(&text_of(text))),
             (Some(Op::Decorate), [_, kind, set]) if *kind == Decoration::DescriptorSet as u32 => *set = 0,
             (Some(Op::Decorate), [id, kind, binding]) if *kind == Decoration::Binding as u32 => {
                 *binding = places.get(id).copied().flatten().unwrap_or(*binding)
@@ -78,4 +104,32 @@ pub fn rebound(module: &[u32], place: impl Fn(&str) -> Option<u32>) -> Vec<u32> 
         }
     }
     words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_images_that_are_written_in_part() {
+        let [float, three, four, narrow, wide, other] = [1, 2, 3, 4, 5, 6];
+        let instructions: [(Op, &[u32]); 12] = [
+            (Op::Name, &[narrow, u32::from(b'n')]),
+            (Op::Name, &[wide, u32::from(b'w')]),
+            (Op::TypeFloat, &[float, 32]),
+            (Op::TypeVector, &[three, float, 3]),
+            (Op::TypeVector, &[four, float, 4]),
+            (Op::Undef, &[three, 10]),
+            (Op::Undef, &[four, 11]),
+            (Op::AccessChain, &[other, 12, narrow, other]),
+            (Op::Load, &[other, 13, 12]),
+            (Op::Load, &[other, 14, wide]),
+            (Op::ImageWrite, &[13, other, 10]),
+            (Op::ImageWrite, &[14, other, 11]),
+        ];
+        let encode =
+            |(op, operands): (Op, &[u32])| [&[(operands.len() as u32 + 1) << 16 | op as u32], operands].concat();
+        let module = [vec![0; 5], instructions.map(encode).concat()].concat();
+        assert_eq!(narrow_writes(&module), HashMap::from([("n".to_owned(), 3)]));
+    }
 }

@@ -1,6 +1,7 @@
 //! Writes a pipeline, in the format of the tests, that gives some shaders every resource that they ask for.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -8,7 +9,8 @@ use serde_json::{Value, json};
 use spirefly_spirv::reflect::{Binding, DescriptorType, EntryPoint, Type};
 
 use super::data::{Data, INTEGER_LIMIT, Words};
-use super::modules::{Compiled, rebound};
+use super::modules::{Compiled, narrow_writes, rebound};
+use crate::pipeline::Readback;
 
 const TARGET_SIZE: u32 = 64;
 const VERTICES: u32 = 24;
@@ -21,6 +23,22 @@ pub struct Scene {
     pub modules: [Vec<PathBuf>; 2],
     /// What each buffer holds at first.
     pub contents: BTreeMap<String, Vec<u8>>,
+    /// The images whose texels end in channels that no shader writes, with the range of those channels.
+    undefined: Vec<(String, Range<usize>)>,
+}
+
+impl Scene {
+    /// Clears what a run may leave undefined, by putting back what was there at first.
+    pub fn without_undefined(&self, mut run: Readback) -> Readback {
+        for (name, channels) in &self.undefined {
+            let left = run.buffers.get_mut(name).into_iter().flat_map(|it| &mut it.elements);
+            let texels = left.flat_map(|bytes| bytes.chunks_exact_mut(4 * channels.end));
+            for (texel, first) in texels.zip(self.contents[name].chunks_exact(4 * channels.end)) {
+                texel[4 * channels.start..].copy_from_slice(&first[4 * channels.start..]);
+            }
+        }
+        run
+    }
 }
 
 struct Writer<'a> {
@@ -72,10 +90,18 @@ pub fn write(folder: &Path, stages: &[&Compiled], words: Words) -> Result<Scene>
     if let [vertex, pixel] = stages {
         pipeline["Bindings"] = writer.draw(vertex.entry(), pixel.entry())?;
     }
+    let mut undefined = Vec::new();
+    for (index, stage) in stages.iter().enumerate() {
+        for (name, written) in narrow_writes(&stage.modules[1].0) {
+            let name = format!("{name}.{index}");
+            let channels = writer.buffers.iter().find(|it| it["Name"] == name).and_then(|it| it["Channels"].as_u64());
+            undefined.extend(channels.map(|all| (name, written..all as usize)).filter(|(_, rest)| !rest.is_empty()));
+        }
+    }
     (pipeline["Buffers"], pipeline["Samplers"]) = (writer.buffers.into(), writer.samplers.into());
     let path = folder.join("pipeline.yaml");
     std::fs::write(&path, serde_json::to_string_pretty(&pipeline)?)?;
-    Ok(Scene { pipeline: path, modules, contents: writer.contents })
+    Ok(Scene { pipeline: path, modules, contents: writer.contents, undefined })
 }
 
 /// The format of the tests for a scalar, and the scalar that fills it.

@@ -214,6 +214,8 @@ impl<'a> Runner<'a> {
         let [source, module, pipeline] = ["hlsl", "o", "yaml"].map(|extension| prefix.with_extension(extension));
         std::fs::write(&source, [expect::PRELUDE, text].concat())?;
         std::fs::write(&pipeline, expectations.pipeline())?;
+        let facts = worker.facts()?;
+        let sizes = [format!("-DWAVE_SIZE={}", facts.wave_size), format!("-DMATRIX_SIZE={}", facts.matrix_size)];
         for (define, variant) in [("-DEXPECT_HIDDEN=1", "with hidden values"), ("-DEXPECT_HIDDEN=0", "with constants")]
         {
             let arguments = [
@@ -226,7 +228,7 @@ impl<'a> Runner<'a> {
                 &source.to_string_lossy(),
             ]
             .map(String::from);
-            self.compile(&[&arguments, flags].concat()).context(variant)?;
+            self.compile(&[&arguments[..], &sizes, flags].concat()).context(variant)?;
             let (description, _) = self.execute(worker, &pipeline, std::slice::from_ref(&module)).context(variant)?;
             expectations.check(description.buffer(expect::OUTPUT)?.bytes()).context(variant)?;
         }

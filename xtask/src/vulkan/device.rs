@@ -11,12 +11,17 @@ use serde::{Deserialize, Serialize};
 /// Extensions that have no features to turn on.
 const PLAIN_EXTENSIONS: &[&CStr] =
     &[khr::deferred_host_operations::NAME, ext::shader_stencil_export::NAME, ext::post_depth_coverage::NAME];
+const MATRICES: &str = "cooperative-matrix";
+const RAY_TRACING: &str = "raytracing-pipeline";
 
 #[derive(Serialize, Deserialize)]
 pub struct DeviceFacts {
     /// With its driver's version.
     pub name: String,
     pub is_gpu: bool,
+    pub wave_size: u32,
+    /// The side of a square cooperative matrix of halves that it can multiply, or 0.
+    pub matrix_size: u32,
     /// Every name that `REQUIRES:` knows, and whether it holds.
     pub features: Vec<(String, bool)>,
 }
@@ -54,11 +59,16 @@ impl Device {
             .position(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE))
             .context("the device has no queue for both graphics and compute")? as u32;
         let (raw, features) = create_with_every_feature(&instance, physical, queue_family)?;
+        let has = |feature: &str| features.iter().any(|(name, present)| name == feature && *present);
+        let matrix_size = if has(MATRICES) { square_matrix_size(&library, &instance, physical)? } else { 0 };
 
         let mut ray_tracing_limits = vk::PhysicalDeviceRayTracingPipelinePropertiesKHR::default();
+        let mut waves = vk::PhysicalDeviceSubgroupProperties::default();
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
-        let mut chain =
-            vk::PhysicalDeviceProperties2::default().push_next(&mut ray_tracing_limits).push_next(&mut driver);
+        let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut driver).push_next(&mut waves);
+        if has(RAY_TRACING) {
+            chain = chain.push_next(&mut ray_tracing_limits);
+        }
         unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
         let [name, version] =
             [properties.device_name_as_c_str()?, driver.driver_info_as_c_str()?].map(CStr::to_string_lossy);
@@ -66,7 +76,13 @@ impl Device {
         Ok(Device {
             queue: unsafe { raw.get_device_queue(queue_family, 0) },
             queue_family,
-            facts: DeviceFacts { name: format!("{name}, driver {version}"), is_gpu, features },
+            facts: DeviceFacts {
+                name: format!("{name} {version}").trim_end().to_owned(),
+                is_gpu,
+                wave_size: waves.subgroup_size,
+                matrix_size,
+                features,
+            },
             seconds_per_tick: 1e-9 * f64::from(properties.limits.timestamp_period),
             memory: unsafe { instance.get_physical_device_memory_properties(physical) },
             ray_tracing_limits,
@@ -81,6 +97,17 @@ impl Device {
     pub fn facts(&self) -> &DeviceFacts {
         &self.facts
     }
+}
+
+fn square_matrix_size(library: &ash::Entry, instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<u32> {
+    let functions = khr::cooperative_matrix::Instance::new(library, instance);
+    let shapes = unsafe { functions.get_physical_device_cooperative_matrix_properties(physical) }?;
+    let fits = |shape: &&vk::CooperativeMatrixPropertiesKHR| {
+        [shape.a_type, shape.b_type, shape.c_type, shape.result_type] == [vk::ComponentTypeKHR::FLOAT16; 4]
+            && [shape.n_size, shape.k_size] == [shape.m_size; 2]
+            && shape.scope == vk::ScopeKHR::SUBGROUP
+    };
+    Ok(shapes.iter().filter(fits).map(|shape| shape.m_size).min().unwrap_or(0))
 }
 
 fn create_with_every_feature(
@@ -141,9 +168,9 @@ fn create_with_every_feature(
         ("VulkanInt64BufferAtomics", v12.shader_buffer_int64_atomics),
         ("Int64TypedResourceAtomics", image_atomics.shader_image_int64_atomics),
         ("acceleration-structure", acceleration.acceleration_structure & query.ray_query),
-        ("raytracing-pipeline", tracing.ray_tracing_pipeline),
+        (RAY_TRACING, tracing.ray_tracing_pipeline),
         ("mesh-shader", mesh.mesh_shader & mesh.task_shader),
-        ("cooperative-matrix", matrices.cooperative_matrix),
+        (MATRICES, matrices.cooperative_matrix),
     ];
     Ok((device, features.map(|(name, present)| (name.to_owned(), present == vk::TRUE)).into()))
 }
