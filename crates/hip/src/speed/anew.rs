@@ -36,9 +36,9 @@ pub fn compile(
     };
     let result = session.slots.hold(|| {
         let (output, front_end) = run(&start, report)?;
-        match front_end.is_on_layer.then(|| start.check_output(cc1, &output)) {
-            Some(Err(misfit)) => run(&start.without_layer(store, cc1, misfit, report), report),
-            _ => Ok((output, front_end)),
+        match start.check_output(cc1, &front_end, &output) {
+            Err(misfit) => run(&start.without_layer(store, cc1, misfit, report), report),
+            Ok(()) => Ok((output, front_end)),
         }
     });
     result.map_err(Error::io("run", &cc1.clang))?

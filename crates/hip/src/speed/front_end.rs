@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
 
-use super::precompile::{self, Item, Layer, Misfit, Origin, Precompiler, Prefix};
+use super::precompile::{self, Compiled, Item, Layer, Misfit, Origin, Precompiler, Prefix};
 use super::{Edit, flags, lookups, run_plain};
 use crate::error::Result;
 use crate::files::{self, words};
@@ -60,9 +60,11 @@ impl<'a> Start<'a> {
     }
 
     /// Whether the output of a compile on the layer is what it would be without.
-    pub fn check_output(&self, cc1: &Cc1, output: &[u8]) -> std::result::Result<(), Misfit> {
-        let mut used = self.precompiler.iter().zip(&self.layer);
-        used.try_for_each(|(precompiler, layer)| precompiler.check_output(layer, cc1, &self.text, output))
+    pub fn check_output(&self, cc1: &Cc1, front_end: &FrontEnd, output: &[u8]) -> std::result::Result<(), Misfit> {
+        let (Some(precompiler), Some(layer), true) = (&self.precompiler, &self.layer, front_end.is_on_layer) else {
+            return Ok(());
+        };
+        precompiler.check_output(layer, &Compiled { cc1, text: &self.text, headers: &front_end.headers, output })
     }
 
     /// For a layer that fails that check. Later compiles of this file stay below it.

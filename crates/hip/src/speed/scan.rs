@@ -119,6 +119,19 @@ pub fn has_device_variables(text: &[u8]) -> bool {
         || memmem::find_iter(text, "__device__").any(is_variable)
 }
 
+/// Whether `template` comes before anything but `<` or a member's name.
+pub fn has_explicit_instances(text: &[u8]) -> bool {
+    memmem::find_iter(text, "template").any(|at| {
+        let (before, after) = (&text[..at], &text[at + "template".len()..]);
+        let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii();
+        let starts_declaration =
+            line.is_empty() || line.starts_with(b"#define") || line.last().is_some_and(|it| b";{}".contains(it));
+        let names_member = [&b"::"[..], b".", b"->"].iter().any(|it| before.trim_ascii_end().ends_with(it));
+        let is_word = after.first().is_some_and(|byte| byte.is_ascii_whitespace() || *byte == b'\\');
+        starts_declaration && !names_member && is_word && !skip_blanks(after).trim_ascii_start().starts_with(b"<")
+    })
+}
+
 pub fn has_device_templates(text: &[u8]) -> bool {
     contains(text, "template") && ["__device__", "__global__", "DEVICE"].iter().any(|word| contains(text, word))
 }

@@ -205,6 +205,25 @@ fn names_that_depend_on_the_first_spelling_of_a_type_are_the_plain_ones() {
 }
 
 #[test]
+fn with_debug_info_only_the_names_that_other_objects_see_are_checked() {
+    let start = "#include \"bare.h\"\n#include \"shared.h\"\n";
+    let project = Project::new(&[("shared.h", &large(FIRST_SPELLING)), ("a.hip", start)]);
+    let build = "$SF -nogpuinc -nogpulib --offload-host-only -g -c --explain";
+    project.ok(&format!("{build} a.hip"));
+    for (name, body, is_seen) in [
+        ("own", "here(T) {}\nvoid f() { here(1); }", false),
+        ("kernel", "__global__ k(T) {}\nvoid f() { k<<<1, 1>>>(1); }", true),
+        ("import", "elsewhere(T);\nvoid f() { elsewhere(1); }", true),
+        ("export", "here(T) {}\ntemplate void here(int);", true),
+    ] {
+        project.write(name, format!("{start}template <class T> typename If<n::Is<T>::value>::Type {body}"));
+        let printed = project.ok(&format!("{build} -x hip {name}"));
+        assert_has(&printed, &["used a precompiled header of 2"]);
+        assert_eq!(printed.contains("ran again"), is_seen, "{name}: {printed}");
+    }
+}
+
+#[test]
 fn such_names_are_checked_once_and_a_file_keeps_the_layers_that_serve() {
     let source = |condition: &str, number: usize| {
         format!(

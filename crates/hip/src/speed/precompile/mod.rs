@@ -44,6 +44,15 @@ extern \"C\" __attribute__((device)) void __cxa_deleted_virtual(void);
 #endif
 ";
 
+/// A compile that has ended.
+pub struct Compiled<'a> {
+    pub cc1: &'a Cc1,
+    /// The source, as it was read.
+    pub text: &'a [u8],
+    pub headers: &'a [String],
+    pub output: &'a [u8],
+}
+
 /// A compile on a layer may have given other bytes than a plain one.
 pub struct Misfit {
     pub reason: &'static str,
@@ -172,18 +181,12 @@ impl<'a> Precompiler<'a> {
         (layer.is_whole(self.store) && !self.is_out_of_turn(&layer)).then(|| self.fitted(layer))?
     }
 
-    /// Whether `output`, which `cc1` made on `layer` from `text`, is what it makes without.
-    pub fn check_output(
-        &self,
-        layer: &Layer,
-        cc1: &Cc1,
-        text: &[u8],
-        output: &[u8],
-    ) -> std::result::Result<(), Misfit> {
-        if self.shows_other_spelling(layer, output) {
+    /// Whether a compile on `layer` has made what it makes without.
+    pub fn check_output(&self, layer: &Layer, compiled: &Compiled) -> std::result::Result<(), Misfit> {
+        if self.shows_other_spelling(layer, compiled.output) {
             return Err(Misfit { reason: OTHER_PATHS, levels: layer.levels_below });
         }
-        self.check_names(layer, cc1, text, output)
+        self.check_names(layer, compiled)
     }
 
     /// Whether a header that was read ahead includes the one that includes it, so that their order matters.

@@ -10,21 +10,26 @@ use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key};
 use spirefly_offload::fat_object;
 
-use super::{Layer, Misfit, Precompiler};
+use super::{Compiled, Layer, Misfit, Precompiler};
 use crate::files::{self, words};
 use crate::job::Cc1;
 use crate::run::Report;
-use crate::speed::run_plain;
+use crate::speed::lookups::SearchPath;
+use crate::speed::{run_plain, scan};
 
+const KERNEL_STUB: &[u8] = b"__device_stub__";
 const MOST_CONFIRMED: usize = 1 << 15;
 
 const OTHER_NAMES: &str = "one may change how its templates are mangled";
 
 impl Precompiler<'_> {
-    /// Whether `output` has the names that `cc1` gives without `layer`. `text` is the source that it was compiled from.
-    pub(super) fn check_names(&self, layer: &Layer, cc1: &Cc1, text: &[u8], output: &[u8]) -> Result<(), Misfit> {
+    /// Whether the output has the names that it has without `layer`.
+    pub(super) fn check_names(&self, layer: &Layer, compiled: &Compiled) -> Result<(), Misfit> {
+        let Compiled { cc1, text, output, .. } = *compiled;
         let ours = doubtful_names(fat_object::section(output, ".strtab").unwrap_or(output));
-        if ours.is_empty() {
+        // Unoptimized code is full of such names, and with debug info the bytes depend on the layer in any case.
+        let is_for_debugging = !cc1.side.is_device() && cc1.flag_like(&["-debug-info-kind"]).is_some();
+        if ours.is_empty() || (is_for_debugging && has_only_own_copies(compiled)) {
             return Ok(());
         }
         // In bitcode, one name runs into the next.
@@ -58,6 +63,18 @@ impl Precompiler<'_> {
         let is_unchanged = files::read(&cc1.source).ok()? == text && layer.is_unchanged() && self.prefix.still_holds();
         Some(doubtful_names(&files::read(&plain.output).ok().filter(|_| is_unchanged)?))
     }
+}
+
+/// Whether no such name is a kernel's, or one that another object may refer to. Any other instance of a template is a
+/// copy that each object has for itself.
+fn has_only_own_copies(&Compiled { cc1, output, headers, .. }: &Compiled) -> bool {
+    let search_path = SearchPath::of(cc1);
+    let mut own = headers.iter().filter(|path| !search_path.is_tool_chain(path)).map(std::fs::read);
+    let is_kernel = |name: &[u8]| has_qualified_expression(name) && memchr::memmem::find(name, KERNEL_STUB).is_some();
+    let is_imported = |(name, is_used): (String, bool)| is_used && has_qualified_expression(name.as_bytes());
+    fat_object::section(output, ".strtab").is_some_and(|table| !table.split(|&byte| byte == 0).any(is_kernel))
+        && !fat_object::symbols(output, "_Z").into_iter().any(is_imported)
+        && !own.any(|text| text.is_ok_and(|text| scan::has_explicit_instances(&text)))
 }
 
 fn confirmed_key(layer: &Layer) -> Digest {
