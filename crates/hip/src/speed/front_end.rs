@@ -5,8 +5,9 @@ use std::time::SystemTime;
 use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
 
+use super::lookups::{self, SearchPath};
 use super::precompile::{self, Compiled, Item, Layer, Misfit, Origin, Precompiler, Prefix};
-use super::{Edit, flags, lookups, run_plain};
+use super::{Edit, flags, run_plain};
 use crate::error::Result;
 use crate::files::{self, words};
 use crate::job::{Cc1, Depfile};
@@ -135,15 +136,17 @@ impl FrontEnd {
         let own: Vec<&String> = own.collect();
         precompiler.note_parsed(Some(layer), &own);
 
-        // Headers of the layer that the source includes again were looked for anew, but in the same places.
-        let observed = [vec![&source], own.clone()].concat();
-        let manifest =
-            session.trace.span("observing", || lookups::observe(session, cc1, &observed, began)).map(|mut manifest| {
-                let mut inherited = layer.dependencies();
-                inherited.respell(|path| aliases.respell_path(path));
-                manifest.absorb(inherited);
-                manifest
-            });
+        // The layer's headers may have been included again. Its own look-ups cover that, but for names that are new.
+        let (observed, search_path) = ([vec![&source], own.clone()].concat(), SearchPath::of(cc1));
+        let names = search_path.names_of(&inherited).filter(|name| !layer.names.contains(*name));
+        let mut names = names.map(str::to_owned).collect();
+        let observe = || lookups::observe_along(session, cc1, &observed, began, &mut names, |_| search_path);
+        let manifest = session.trace.span("observing", observe).map(|mut manifest| {
+            let mut inherited = layer.dependencies();
+            inherited.respell(|path| aliases.respell_path(path));
+            manifest.absorb(inherited);
+            manifest
+        });
         let mut headers: Vec<String> = std::iter::once(&source).chain(&inherited).chain(own).cloned().collect();
         let place = |item: &Item| headers.iter().position(|path| *path == aliases.respell_path(item.name()));
         if let Some([Some(inner), Some(outer)]) = precompiler.prefix.read_ahead().map(|items| items.map(place)) {

@@ -102,6 +102,11 @@ impl SearchPath {
         })
     }
 
+    /// Each name by which one of these files could be included.
+    pub fn names_of<'a>(&'a self, paths: &'a [String]) -> impl Iterator<Item = &'a str> {
+        paths.iter().flat_map(|path| self.spellings(path)).map(|(name, _)| name)
+    }
+
     /// Goes by the nearest folder of the search path that holds the file.
     pub fn is_system(&self, path: &str) -> bool {
         let nearest = self.spellings(path).min_by_key(|&(name, is_system)| (name.len(), !is_system));

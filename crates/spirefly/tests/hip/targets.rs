@@ -134,6 +134,21 @@ fn other_folders_count_once_they_hold_a_name() {
 }
 
 #[test]
+fn a_header_of_a_layer_may_be_included_again_by_another_name() {
+    let project = Project::new(&[("common/sub/inner.h", "#pragma once\n#define INNER 1"), ("c/own/unused.h", "")]);
+    project.write("common/shared.h", large("#include <sub/inner.h>"));
+    for name in ["a", "b"] {
+        project.write(&format!("{name}/a.hip"), "#include \"shared.h\"\n");
+        build(&project, name, "-I../common");
+    }
+    project.write("c/a.hip", "#include \"shared.h\"\n;\n#include <inner.h>\nint f() { return INNER; }");
+    let flags = "-Iown -I../common -I../common/sub";
+    assert_has(&build(&project, "c", flags), &[SHARED]);
+    project.write("c/own/inner.h", "#undef INNER\n#define INNER 2");
+    assert_has(&build(&project, "c", flags), &["own/inner.h has appeared"]);
+}
+
+#[test]
 fn targets_with_other_macros_share_the_wrapper() {
     let source = "#ifdef ONE\nint one = ONE;\n#endif\n#ifdef TWO\n__attribute__((device)) int two = TWO;\n#endif\n";
     let project = Project::new(&[("a.hip", source)]);

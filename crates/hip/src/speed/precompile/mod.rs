@@ -72,7 +72,7 @@ pub struct Layer {
     /// The warnings that they gave.
     pub stderr: String,
     /// What they looked for, and those of the user's folders that hold any of it.
-    names: Names,
+    pub names: Names,
     folders: Vec<Folder>,
     /// How the makers of the layers spelled the aliases in `headers`.
     spellings: Vec<Alias>,
@@ -295,6 +295,8 @@ impl<'a> Precompiler<'a> {
         let (known, store) =
             (layer.headers.iter().collect::<rustc_hash::FxHashSet<_>>(), files::text(self.store.folder()));
         let new: Vec<&String> = read.iter().filter(|path| !known.contains(path) && !path.starts_with(&store)).collect();
+        // A header of a lower layer may have been included again, through a folder that its maker lacked.
+        layer.names.extend(SearchPath::of(&cc1).names_of(&layer.headers).map(str::to_owned));
         let watched = |names: &Names| {
             let holds_any = |folder: &&Folder| names.iter().any(|name| folder.holds(name));
             layer.folders = self.prefix.folders.iter().filter(holds_any).cloned().collect();
@@ -303,7 +305,6 @@ impl<'a> Precompiler<'a> {
             SearchPath::of(&watched)
         };
         let manifest = lookups::observe_along(self.session, &cc1, &new, began, &mut layer.names, watched)?;
-        // A header of a lower layer may have been read again.
         let is_new = |it: &&Alias| read.iter().any(|path| path.starts_with(&it.alias)) && !layer.spellings.contains(it);
         let spellings: Vec<Alias> = self.prefix.aliases.all.iter().filter(is_new).cloned().collect();
 
