@@ -130,7 +130,8 @@ impl FrontEnd {
         let store = files::text(precompiler.store.folder());
         let read = depfile::read(session, depfile).map_err(|_| "it left no depfile")?;
         let inherited: Vec<String> = layer.headers.iter().map(|path| aliases.respell_path(path)).collect();
-        let known: FxHashSet<&String> = layer.headers.iter().chain(&inherited).collect();
+        let tidied: Vec<String> = layer.tidied_paths().collect();
+        let known: FxHashSet<&String> = layer.headers.iter().chain(&inherited).chain(&tidied).collect();
         let source = aliases.respell_path(&cc1.source);
         let own = read.iter().filter(|path| !known.contains(path) && !path.starts_with(&store) && **path != source);
         let own: Vec<&String> = own.collect();
@@ -167,6 +168,9 @@ fn without_imports(text: &str, layer_sources: &[String]) -> String {
 
 /// The layers' warnings and the compile's own, with the source's name where a layer's stands, under one summary.
 fn as_if_plain(precompiler: &Precompiler, layer: &Layer, source: &str, own: &str) -> Option<String> {
+    if layer.tidied_paths().any(|path| own.contains(&path) || layer.stderr.contains(&path)) {
+        return None;
+    }
     let sources = precompiler.sources(layer);
     let mut text = without_imports(&precompiler.prefix.aliases.respell(&(layer.stderr.clone() + own)), &sources);
     for layer_source in sources {

@@ -1,6 +1,7 @@
 //! Where a compile looked for its headers. Clang lists the files that it read, but not the places where it found
 //! nothing, and a new file in one of those changes the result just as much.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
@@ -108,11 +109,34 @@ impl SearchPath {
     }
 
     /// Goes by the nearest folder of the search path that holds the file.
-    pub fn is_system(&self, path: &str) -> bool {
+    fn is_system(&self, path: &str) -> bool {
         let nearest = self.spellings(path).min_by_key(|&(name, is_system)| (name.len(), !is_system));
         nearest.is_some_and(|(name, is_system)| {
             is_system && !(path.starts_with(&self.beside_source) && self.beside_source.len() >= path.len() - name.len())
         })
+    }
+
+    /// The headers that `-MMD` lists. One too many costs a needless rebuild at worst, so it stays if in doubt.
+    pub fn without_system<'p>(&self, paths: &[&'p str]) -> Vec<&'p str> {
+        let own: Vec<&str> = paths.iter().copied().filter(|path| !self.is_system(path)).collect();
+        let users = self.folders.iter().filter(|row| !row.1).map(|row| row.0.as_str());
+        let starts: BTreeSet<&str> = users.chain(own.iter().map(|path| beside(path))).collect();
+        // A name that leads into a system folder from outside makes the header there the user's, with what it includes.
+        let ways_in = |folder: &'_ str| -> Vec<String> {
+            let ways = starts.iter().filter_map(|start| folder.strip_prefix(start));
+            ways.filter(|way| !way.is_empty() && !way.starts_with('/')).map(str::to_owned).collect()
+        };
+        let mentions = LazyCell::new(|| {
+            Vec::from_iter(own.iter().map(|path| scan::scan(&std::fs::read(path).unwrap_or_default())))
+        });
+        let is_taken = |way: &String| {
+            let leads_in = |name: &String| name.trim_start_matches("./").starts_with(way);
+            mentions.iter().any(|it| it.computes_include || it.quoted.iter().chain(&it.angled).any(leads_in))
+        };
+        let system = self.folders.iter().filter(|row| row.1).map(|row| row.0.as_str());
+        let entered: Vec<&str> = system.filter(|folder| ways_in(folder).iter().any(is_taken)).collect();
+        let stays = |path: &&str| !self.is_system(path) || entered.iter().any(|folder| path.starts_with(folder));
+        paths.iter().copied().filter(stays).collect()
     }
 
     /// Whether the file is part of the compiler, the C and C++ libraries or HIP, as opposed to a library on top of them.

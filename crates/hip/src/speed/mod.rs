@@ -54,9 +54,9 @@ pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mu
     };
     let write_depfile = |paths: &mut dyn Iterator<Item = &str>| {
         let Some(wanted) = &cc1.depfile else { return Ok(()) };
-        let search_path = SearchPath::of(cc1);
-        let paths = paths.filter(|path| wanted.system_headers || !search_path.is_system(path)).map(str::to_owned);
-        session.write(&wanted.path, depfile::rule("pass", &paths.collect::<Vec<_>>()).as_bytes())
+        let paths: Vec<&str> = paths.collect();
+        let paths = if wanted.system_headers { paths } else { SearchPath::of(cc1).without_system(&paths) };
+        session.write(&wanted.path, depfile::rule("pass", &paths).as_bytes())
     };
 
     let checkouts: Vec<Checkout> = Checkout::of(cc1).into_iter().chain([Checkout::default()]).collect();

@@ -23,8 +23,8 @@ pub fn run(session: &Session, args: &[String]) -> Result<()> {
     session.write(arguments.required("o")?, text.as_bytes())
 }
 
-pub fn rule(target: &str, paths: &[String]) -> String {
-    let prerequisites: Vec<String> = paths.iter().map(|path| quote(path)).collect();
+pub fn rule(target: &str, paths: &[impl AsRef<str>]) -> String {
+    let prerequisites: Vec<String> = paths.iter().map(|path| quote(path.as_ref())).collect();
     format!("{target}: {}\n", prerequisites.join(" \\\n  "))
 }
 

@@ -96,6 +96,18 @@ fn clang_is_asked_for_its_flags_once_unless_they_name_the_file() {
 }
 
 #[test]
+fn a_system_folders_header_is_the_users_if_it_is_named_from_outside() {
+    let project = Project::new(&[("other/include/a.h", "#include \"b.h\""), ("other/include/b.h", "")]);
+    for (name, is_listed) in [("<a.h>", false), ("\"other/include/a.h\"", true), ("<include/a.h>", true)] {
+        project.write("a.hip", format!("#include {name}\n"));
+        let build = "$SF $BARE -c a.hip -Iother -isystem other/include -MMD -MT a";
+        project.ok(&format!("{build} -o ran.o; {build} -o hit.o; SPIREFLY_CACHE=off {build} -o plain.o"));
+        assert_eq!([project.text("ran.d"), project.text("hit.d")], [(); 2].map(|()| project.text("plain.d")));
+        assert_eq!(project.text("hit.d").contains("b.h"), is_listed, "{name}");
+    }
+}
+
+#[test]
 fn hits_need_no_temporary_folder() {
     let project = Project::new(&[("a.hip", KERNEL)]);
     project.ok(&format!("{BUILD} -MD -o first.o; TMPDIR=nowhere {BUILD} -MD -o a.o; cmp a.o first.o"));

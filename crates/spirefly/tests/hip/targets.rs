@@ -106,7 +106,7 @@ fn an_assertion_in_a_header_matters_only_where_it_is_emitted() {
     let project = after_two_targets(header, "void f() { check(true); }");
     assert_eq!(build(&project, "c", ROUNDABOUT).matches(SHARED).count(), 2);
     project.write("c/a.hip", "#include \"shared.h\"\nvoid f(bool it) { check(it); }");
-    assert_has(&build(&project, "c", ROUNDABOUT), &["host compile of a.hip: ran again", "since an assertion"]);
+    assert_has(&build(&project, "c", ROUNDABOUT), &["host compile of a.hip: ran again", "in another way"]);
     build(&project, "c", &format!("{ROUNDABOUT} -flto"));
 }
 
@@ -146,6 +146,23 @@ fn a_header_of_a_layer_may_be_included_again_by_another_name() {
     assert_has(&build(&project, "c", flags), &[SHARED]);
     project.write("c/own/inner.h", "#undef INNER\n#define INNER 2");
     assert_has(&build(&project, "c", flags), &["own/inner.h has appeared"]);
+}
+
+#[test]
+fn a_header_that_is_included_with_a_dot_keeps_it() {
+    let inner = "[[deprecated]] inline int old() { return 1; }
+                 template <class T> const char* place() { return T() ? \"\" : __builtin_FILE(); }";
+    let start = "#include \"shared.h\"\n";
+    let project = Project::new(&[("common/shared.h", &large("#include \"./inner.h\"")), ("common/inner.h", inner)]);
+    for (name, body, reason) in [
+        ("a", "", "ran"),
+        ("b", "", SHARED),
+        ("c", "int f() { return old(); }", "its messages would differ"),
+        ("d", "const char* f() { return place<int>(); }", "in another way"),
+    ] {
+        project.write(&format!("{name}/a.hip"), format!("{start}{body}"));
+        assert_has(&build(&project, name, "-I../common"), &[reason]);
+    }
 }
 
 #[test]

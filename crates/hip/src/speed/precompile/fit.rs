@@ -42,15 +42,23 @@ impl Precompiler<'_> {
         fits.then(|| Layer { other_folders: observer.finish(), ..layer })
     }
 
-    /// Whether `output` names a header as one of the layer's makers spelled it, and this compile does not.
+    /// Whether `output` names a header as the layer or one of its makers spelled it, and this compile does not.
     pub(super) fn shows_other_spelling(&self, layer: &Layer, output: &[u8]) -> bool {
+        let shows = |path: String| memmem::find(output, path.as_bytes()).is_some();
         let paths = |Alias { alias, spelled }: &Alias| -> Vec<String> {
             layer.headers.iter().filter_map(|path| Some(format!("{spelled}{}", path.strip_prefix(alias)?))).collect()
         };
         let mut paths = self.other_spellings(layer).flat_map(paths).peekable();
-        paths.peek().is_some()
-            && self.paths_in_code(layer) != PathsInCode::None
-            && paths.any(|path| memmem::find(output, path.as_bytes()).is_some())
+        (paths.peek().is_some() && self.paths_in_code(layer) != PathsInCode::None && paths.any(shows))
+            || layer.tidied_paths().map(|path| self.prefix.aliases.respell(&path)).any(shows)
+    }
+
+    /// The spellings of a new layer that has `read` these headers on top of `base`.
+    pub(super) fn spellings_with(&self, base: &Layer, read: &[String]) -> Vec<Alias> {
+        let matters = |_: &&Alias| self.paths_in_code(base) != PathsInCode::None;
+        let is_used = |it: &&Alias| read.iter().chain(&base.headers).any(|path| path.starts_with(&it.alias));
+        let ours = self.prefix.aliases.all.iter().filter(is_used);
+        self.other_spellings(base).filter(matters).chain(ours).cloned().collect()
     }
 
     fn other_spellings<'l>(&self, layer: &'l Layer) -> impl Iterator<Item = &'l Alias> {

@@ -14,8 +14,10 @@ mod prefix;
 mod vet;
 
 use std::cell::Cell;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Digest, Disk, LargeFile, Manifest, Store};
 
@@ -33,7 +35,7 @@ use crate::tools::depfile;
 /// A value, or the reason to do without.
 type Doubtful<T> = std::result::Result<T, String>;
 
-const OTHER_PATHS: &str = "an assertion in one spelled its header's path as another compile does";
+const OTHER_PATHS: &str = "one spelled a header's path in another way";
 const UNWRITABLE: &str = "the cache cannot be written";
 
 /// Clang hands a precompiled header's `extern "C"` definitions to code generation in alphabetical order, unless later
@@ -89,6 +91,12 @@ impl Layer {
         let mut all = self.manifest.clone();
         all.absorb(self.other_folders.clone());
         all
+    }
+
+    /// Clang stores a path without any `./` or doubled slash. These are the headers whose paths that changes.
+    pub fn tidied_paths(&self) -> impl Iterator<Item = String> {
+        let untidy = self.headers.iter().filter(|path| path.contains("/./") || path.contains("//"));
+        untidy.map(|path| files::text(PathBuf::from_iter(Path::new(path).components())))
     }
 
     /// Looks afresh, where the session remembers.
@@ -292,9 +300,11 @@ impl<'a> Precompiler<'a> {
         }
         let mut layer = base.cloned().unwrap_or_default();
         let read = depfile::read(self.session, &depfile).map_err(|error| error.to_string())?;
-        let (known, store) =
-            (layer.headers.iter().collect::<rustc_hash::FxHashSet<_>>(), files::text(self.store.folder()));
-        let new: Vec<&String> = read.iter().filter(|path| !known.contains(path) && !path.starts_with(&store)).collect();
+        layer.spellings = self.spellings_with(&layer, &read);
+        let known: FxHashSet<String> = layer.headers.iter().cloned().chain(layer.tidied_paths()).collect();
+        let store = files::text(self.store.folder());
+        let new: Vec<&String> =
+            read.iter().filter(|path| !known.contains(*path) && !path.starts_with(&store)).collect();
         // A header of a lower layer may have been included again, through a folder that its maker lacked.
         layer.names.extend(SearchPath::of(&cc1).names_of(&layer.headers).map(str::to_owned));
         let watched = |names: &Names| {
@@ -305,14 +315,11 @@ impl<'a> Precompiler<'a> {
             SearchPath::of(&watched)
         };
         let manifest = lookups::observe_along(self.session, &cc1, &new, began, &mut layer.names, watched)?;
-        let is_new = |it: &&Alias| read.iter().any(|path| path.starts_with(&it.alias)) && !layer.spellings.contains(it);
-        let spellings: Vec<Alias> = self.prefix.aliases.all.iter().filter(is_new).cloned().collect();
 
         lighten::lighten(&cc1.output).map_err(|error| error.to_string())?;
         layer.files.push([source, self.store.take_large_file(cc1.output.as_ref()).ok_or(UNWRITABLE)?]);
         layer.manifest.absorb(manifest);
-        layer.headers.extend(new.into_iter().cloned().collect::<Vec<_>>());
-        layer.spellings.extend(spellings);
+        layer.headers.extend(new.into_iter().cloned());
         layer.stderr += &printed.stderr;
         Ok(Layer { level, levels_below: base.map_or(0, |base| base.level + 1), ..layer })
     }
