@@ -1,16 +1,20 @@
 //! A compile that no cache has, on this machine.
 
+use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::Store;
 
 use super::front_end::{FrontEnd, Start};
-use super::lookups::{self, SearchPath};
-use super::{Edit, flags, run_pure};
+use super::search_path::{SearchPath, beside, join};
+use super::{Edit, flags, run_pure, scan};
 use crate::error::{Error, Result};
 use crate::files::{self, words};
 use crate::job::Cc1;
 use crate::plan::FileType;
 use crate::run::{self, Report};
 use crate::session::{Session, SpeedUp};
+
+/// Device templates of this many bytes usually take longer to optimize than a second process takes to start.
+const MUCH_DEVICE_CODE: usize = 96 << 10;
 
 /// The output, and what was read.
 pub fn compile(
@@ -25,7 +29,7 @@ pub fn compile(
     let cc1 = &Cc1 { output: session.temporaries.name("output", "o"), ..cc1.clone() };
     // A file that has been edited once is likely to be again, and most are never edited.
     let pays = || match cc1.side.is_device() {
-        true => lookups::has_much_device_code(&cc1.source, &SearchPath::of(cc1)),
+        true => has_much_device_code(&cc1.source, &SearchPath::of(cc1)),
         false => edit.is_some(),
     };
     let splits = session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays();
@@ -66,4 +70,20 @@ fn run_in_two_pieces(session: &Session, start: &Start, cc1: &Cc1, report: &mut R
     }
     report.reasons.extend(printed.reasons.iter().map(|reason| format!("its back end {reason}")));
     Ok(Some(front_end))
+}
+
+/// A guess from the includes that can be followed without preprocessing.
+fn has_much_device_code(source: &str, search_path: &SearchPath) -> bool {
+    let (mut waiting, mut seen, mut bytes) = (vec![source.to_owned()], FxHashSet::default(), 0);
+    while let Some(path) = waiting.pop().filter(|_| bytes < MUCH_DEVICE_CODE) {
+        let Ok(text) = std::fs::read(&path) else { continue };
+        bytes += if scan::has_device_templates(&text) { text.len() } else { 0 };
+        let mentions = scan::scan(&text);
+        for name in mentions.quoted.iter().chain(&mentions.angled).filter(|name| seen.insert((*name).clone())) {
+            let folders = std::iter::once(beside(&path)).chain(search_path.folders());
+            let found = folders.map(|folder| join(folder, name)).find(|path| files::is_file(path));
+            waiting.extend(found.filter(|path| !search_path.is_tool_chain(path)));
+        }
+    }
+    bytes >= MUCH_DEVICE_CODE
 }

@@ -3,7 +3,7 @@
 //! Relative paths are the same in both to begin with. Absolute ones show in `__FILE__` and the debug info, unless
 //! `-ffile-prefix-map` maps the checkout's root away. Then results are stored with a mark in place of that root.
 
-use super::lookups::FOLDER_FLAGS;
+use super::search_path::FOLDER_FLAGS;
 use super::{flags, scan};
 use crate::job::Cc1;
 

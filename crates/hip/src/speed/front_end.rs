@@ -5,9 +5,9 @@ use std::time::SystemTime;
 use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
 
-use super::lookups::{self, SearchPath};
 use super::precompile::{self, Compiled, Item, Layer, Misfit, Origin, Precompiler, Prefix};
-use super::{Edit, flags, run_plain};
+use super::search_path::SearchPath;
+use super::{Edit, flags, lookups, run_plain};
 use crate::error::Result;
 use crate::files::{self, words};
 use crate::job::{Cc1, Depfile};

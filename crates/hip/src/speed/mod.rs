@@ -12,6 +12,7 @@ mod precompile;
 mod pure;
 mod results;
 mod scan;
+mod search_path;
 
 use std::sync::atomic::Ordering;
 
@@ -19,10 +20,10 @@ use spirefly_jobs::cache::Miss;
 
 use self::checkout::Checkout;
 pub use self::deferred::run_jobs;
-use self::lookups::SearchPath;
 pub use self::overlap::overlap_host_passes;
 pub use self::pure::run_pure;
 use self::results::{Record, Results};
+use self::search_path::SearchPath;
 use crate::error::Result;
 use crate::files;
 use crate::job::Cc1;

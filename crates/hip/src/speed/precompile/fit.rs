@@ -14,8 +14,8 @@ use super::aliases::Alias;
 use super::{KEEP_WRAPPER_ORDER, Layer, Precompiler};
 use crate::files::{self, words};
 use crate::run::Report;
-use crate::speed::lookups::Folder;
 use crate::speed::run_plain;
+use crate::speed::search_path::Folder;
 
 /// Where the code of a layer names files, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -77,7 +77,6 @@ impl Precompiler<'_> {
 
     fn paths_in_code(&self, layer: &Layer) -> PathsInCode {
         let key = Key::new("paths in code").with(layer.top().digest.as_bytes()).finish();
-        let _lock = self.store.lock(key);
         let preprocess = || {
             let text = KEEP_WRAPPER_ORDER.to_owned() + &self.source_text(0..layer.level);
             let (mut cc1, _) = self.compile_of(&text, words!["-E", "-w"]).ok()?;
@@ -88,7 +87,12 @@ impl Precompiler<'_> {
             self.store.put(key, &found);
             Some(found)
         };
-        self.store.get(key).or_else(preprocess).unwrap_or(PathsInCode::Elsewhere)
+        // The slot comes before the lock, as some who ask have one already.
+        let once = || {
+            let _lock = self.store.lock(key);
+            self.store.get(key).or_else(preprocess)
+        };
+        self.store.get(key).or_else(|| self.session.slots.hold(once).ok()?).unwrap_or(PathsInCode::Elsewhere)
     }
 }
 

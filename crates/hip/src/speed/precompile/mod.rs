@@ -8,29 +8,24 @@ mod bitstream;
 mod borrow;
 mod demand;
 mod fit;
+mod layer;
 mod lighten;
+mod make;
 mod names;
 mod prefix;
 mod vet;
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
-use spirefly_jobs::cache::{Digest, Disk, LargeFile, Manifest, Store};
+use spirefly_jobs::cache::{Digest, LargeFile, Store};
 
-use self::aliases::Alias;
+pub use self::layer::Layer;
 pub use self::prefix::{Item, Origin, Prefix};
-use super::lookups::{self, Folder, Names, SearchPath};
-use super::{Edit, flags, run_plain, scan};
+use super::Edit;
 use crate::error::Result;
 use crate::files::{self, words};
-use crate::job::{Cc1, Depfile};
-use crate::run::Report;
+use crate::job::Cc1;
 use crate::session::Session;
-use crate::tools::depfile;
 
 /// A value, or the reason to do without.
 type Doubtful<T> = std::result::Result<T, String>;
@@ -60,58 +55,6 @@ pub struct Misfit {
     pub reason: &'static str,
     /// How many levels are still worth trying for that file.
     pub levels: usize,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Layer {
-    pub level: usize,
-    /// How many levels there are up to and with that of the layer below.
-    levels_below: usize,
-    /// The source and the precompiled form of each layer, from level 0 up to this one.
-    files: Vec<[LargeFile; 2]>,
-    /// All that those read, under their aliases.
-    pub headers: Vec<String>,
-    /// The warnings that they gave.
-    pub stderr: String,
-    /// What they looked for, and those of the user's folders that hold any of it.
-    pub names: Names,
-    folders: Vec<Folder>,
-    /// How the makers of the layers spelled the aliases in `headers`.
-    spellings: Vec<Alias>,
-    #[serde(skip)]
-    manifest: Manifest,
-    /// That none of `names` is in the other folders of the compile at hand.
-    #[serde(skip)]
-    other_folders: Manifest,
-}
-
-impl Layer {
-    /// All that a compile on it depends on through it.
-    pub fn dependencies(&self) -> Manifest {
-        let mut all = self.manifest.clone();
-        all.absorb(self.other_folders.clone());
-        all
-    }
-
-    /// Clang stores a path without any `./` or doubled slash. These are the headers whose paths that changes.
-    pub fn tidied_paths(&self) -> impl Iterator<Item = String> {
-        let untidy = self.headers.iter().filter(|path| path.contains("/./") || path.contains("//"));
-        untidy.map(|path| files::text(PathBuf::from_iter(Path::new(path).components())))
-    }
-
-    /// Looks afresh, where the session remembers.
-    fn is_unchanged(&self) -> bool {
-        self.dependencies().check(&Disk::default()).is_ok()
-    }
-
-    /// The precompiled header that a compile names.
-    fn top(&self) -> LargeFile {
-        self.files[self.files.len() - 1][1]
-    }
-
-    fn is_whole(&self, store: &Store) -> bool {
-        self.files.iter().flatten().all(|&file| store.has_file(file))
-    }
 }
 
 pub struct Precompiler<'a> {
@@ -235,93 +178,6 @@ impl<'a> Precompiler<'a> {
             _ => format!("#include {spelling}\n"),
         };
         "\n".repeat(levels.start) + &self.prefix.items[levels.clone()].iter().map(line).collect::<String>()
-    }
-
-    fn make(&self, level: usize, base: Option<&Layer>, reasons: &mut Vec<String>) -> Doubtful<Layer> {
-        let (layer, how) = match level {
-            0 if self.can_borrow() => self.borrow_wrapper()?,
-            _ => (self.write_and_vet(level, base, SystemTime::now())?, ""),
-        };
-        self.store.remember(self.keys[level], &layer.manifest, &layer);
-        base.inspect(|base| self.note_made(base));
-        reasons.push(format!("precompiled {}{how}", describe(level)));
-        self.fitted(layer).ok_or("an include folder has changed".to_owned())
-    }
-
-    /// Its headers must not have changed since `began`.
-    fn write_and_vet(&self, level: usize, base: Option<&Layer>, began: SystemTime) -> Doubtful<Layer> {
-        // Instantiating templates ahead changes the order in which they are emitted. A device pass emits none of the
-        // host's, and the tool chain's are gone once they have been inlined.
-        let shared = &self.prefix.shared;
-        let mut instantiates = shared.side.is_device() && flags::optimizes(shared);
-        if instantiates && level > 0 {
-            instantiates =
-                !self.mentions_device_code(&self.survey().into_iter().take(level).flatten().collect::<Vec<_>>());
-        }
-        let make = || {
-            let mut layer = self.write(level, base, instantiates, began)?;
-            if instantiates && self.mentions_device_code(&layer.headers) {
-                layer = self.write(level, base, false, began)?;
-            }
-            if self.is_out_of_turn(&layer) || !self.prefix.still_holds() {
-                return Err("the first header includes its own includer, or has changed".to_owned());
-            }
-            self.session.trace.span("checking a layer", || vet::vet(self, &layer, base)).map(|()| layer)
-        };
-        self.session.slots.hold(make).map_err(|error| error.to_string())?
-    }
-
-    /// The text of each of these headers that is not the tool chain's.
-    fn own_headers(&self, headers: &[String]) -> impl Iterator<Item = Vec<u8>> {
-        let search_path = SearchPath::of(&self.prefix.shared);
-        headers.iter().filter(move |path| !search_path.is_tool_chain(path)).filter_map(|path| std::fs::read(path).ok())
-    }
-
-    fn mentions_device_code(&self, headers: &[String]) -> bool {
-        self.own_headers(headers).any(|text| scan::has_device_code(&text))
-    }
-
-    fn write(&self, level: usize, base: Option<&Layer>, instantiates: bool, began: SystemTime) -> Doubtful<Layer> {
-        let text = base.map_or(KEEP_WRAPPER_ORDER.to_owned(), |base| self.source_text(base.level..level));
-        let mut action = words!["-emit-pch", "-fno-pch-timestamp"];
-        action.extend(instantiates.then(|| "-fpch-instantiate-templates".to_owned()));
-        let (mut cc1, source) = self.compile_of(&text, action)?;
-        let depfile = self.session.temporaries.name("layer", "d");
-        cc1.depfile = Some(Depfile { path: depfile.clone(), system_headers: true });
-        if let Some(base) = base {
-            cc1.remove(&["-include"]);
-            cc1.flags.extend(self.flags(base));
-        }
-
-        let mut printed = Report::default();
-        let result = self.session.trace.span("precompiling", || run_plain(self.session, &cc1, &mut printed));
-        if result.is_err() || printed.stderr.contains("in instantiation of") {
-            return Err("its headers have errors, or warnings in templates".to_owned());
-        }
-        let mut layer = base.cloned().unwrap_or_default();
-        let read = depfile::read(self.session, &depfile).map_err(|error| error.to_string())?;
-        layer.spellings = self.spellings_with(&layer, &read);
-        let known: FxHashSet<String> = layer.headers.iter().cloned().chain(layer.tidied_paths()).collect();
-        let store = files::text(self.store.folder());
-        let new: Vec<&String> =
-            read.iter().filter(|path| !known.contains(*path) && !path.starts_with(&store)).collect();
-        // A header of a lower layer may have been included again, through a folder that its maker lacked.
-        layer.names.extend(SearchPath::of(&cc1).names_of(&layer.headers).map(str::to_owned));
-        let watched = |names: &Names| {
-            let holds_any = |folder: &&Folder| names.iter().any(|name| folder.holds(name));
-            layer.folders = self.prefix.folders.iter().filter(holds_any).cloned().collect();
-            let mut watched = self.prefix.general.clone();
-            watched.flags.extend(layer.folders.iter().flat_map(|folder| words![folder.flag, folder.path]));
-            SearchPath::of(&watched)
-        };
-        let manifest = lookups::observe_along(self.session, &cc1, &new, began, &mut layer.names, watched)?;
-
-        lighten::lighten(&cc1.output).map_err(|error| error.to_string())?;
-        layer.files.push([source, self.store.take_large_file(cc1.output.as_ref()).ok_or(UNWRITABLE)?]);
-        layer.manifest.absorb(manifest);
-        layer.headers.extend(new.into_iter().cloned());
-        layer.stderr += &printed.stderr;
-        Ok(Layer { level, levels_below: base.map_or(0, |base| base.level + 1), ..layer })
     }
 }
 

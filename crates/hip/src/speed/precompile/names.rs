@@ -14,7 +14,7 @@ use super::{Compiled, Layer, Misfit, Precompiler};
 use crate::files::{self, words};
 use crate::job::Cc1;
 use crate::run::Report;
-use crate::speed::lookups::SearchPath;
+use crate::speed::search_path::SearchPath;
 use crate::speed::{run_plain, scan};
 
 const KERNEL_STUB: &[u8] = b"__device_stub__";

@@ -4,7 +4,7 @@ use super::aliases::Aliases;
 use crate::files;
 use crate::install::headers::RUNTIME_WRAPPER;
 use crate::job::Cc1;
-use crate::speed::lookups::{FOLDER_FLAGS, Folder};
+use crate::speed::search_path::{FOLDER_FLAGS, Folder};
 use crate::speed::{flags, scan};
 
 #[derive(Debug, PartialEq, Eq)]

@@ -1,0 +1,102 @@
+//! Has clang write a layer, and records what that read.
+
+use std::time::SystemTime;
+
+use rustc_hash::FxHashSet;
+
+use super::{Doubtful, KEEP_WRAPPER_ORDER, Layer, Precompiler, UNWRITABLE, describe, lighten, vet};
+use crate::files::{self, words};
+use crate::job::Depfile;
+use crate::run::Report;
+use crate::speed::search_path::{Folder, Names, SearchPath};
+use crate::speed::{flags, lookups, run_plain, scan};
+use crate::tools::depfile;
+
+impl Precompiler<'_> {
+    pub(super) fn make(&self, level: usize, base: Option<&Layer>, reasons: &mut Vec<String>) -> Doubtful<Layer> {
+        let (layer, how) = match level {
+            0 if self.can_borrow() => self.borrow_wrapper()?,
+            _ => (self.write_and_vet(level, base, SystemTime::now())?, ""),
+        };
+        self.store.remember(self.keys[level], &layer.manifest, &layer);
+        base.inspect(|base| self.note_made(base));
+        reasons.push(format!("precompiled {}{how}", describe(level)));
+        self.fitted(layer).ok_or("an include folder has changed".to_owned())
+    }
+
+    /// Its headers must not have changed since `began`.
+    pub(super) fn write_and_vet(&self, level: usize, base: Option<&Layer>, began: SystemTime) -> Doubtful<Layer> {
+        // Instantiating templates ahead changes the order in which they are emitted. A device pass emits none of the
+        // host's, and the tool chain's are gone once they have been inlined.
+        let shared = &self.prefix.shared;
+        let mut instantiates = shared.side.is_device() && flags::optimizes(shared);
+        if instantiates && level > 0 {
+            instantiates =
+                !self.mentions_device_code(&self.survey().into_iter().take(level).flatten().collect::<Vec<_>>());
+        }
+        let make = || {
+            let mut layer = self.write(level, base, instantiates, began)?;
+            if instantiates && self.mentions_device_code(&layer.headers) {
+                layer = self.write(level, base, false, began)?;
+            }
+            if self.is_out_of_turn(&layer) || !self.prefix.still_holds() {
+                return Err("the first header includes its own includer, or has changed".to_owned());
+            }
+            self.session.trace.span("checking a layer", || vet::vet(self, &layer, base)).map(|()| layer)
+        };
+        self.session.slots.hold(make).map_err(|error| error.to_string())?
+    }
+
+    /// The text of each of these headers that is not the tool chain's.
+    pub(super) fn own_headers(&self, headers: &[String]) -> impl Iterator<Item = Vec<u8>> {
+        let search_path = SearchPath::of(&self.prefix.shared);
+        headers.iter().filter(move |path| !search_path.is_tool_chain(path)).filter_map(|path| std::fs::read(path).ok())
+    }
+
+    fn mentions_device_code(&self, headers: &[String]) -> bool {
+        self.own_headers(headers).any(|text| scan::has_device_code(&text))
+    }
+
+    fn write(&self, level: usize, base: Option<&Layer>, instantiates: bool, began: SystemTime) -> Doubtful<Layer> {
+        let text = base.map_or(KEEP_WRAPPER_ORDER.to_owned(), |base| self.source_text(base.level..level));
+        let mut action = words!["-emit-pch", "-fno-pch-timestamp"];
+        action.extend(instantiates.then(|| "-fpch-instantiate-templates".to_owned()));
+        let (mut cc1, source) = self.compile_of(&text, action)?;
+        let depfile = self.session.temporaries.name("layer", "d");
+        cc1.depfile = Some(Depfile { path: depfile.clone(), system_headers: true });
+        if let Some(base) = base {
+            cc1.remove(&["-include"]);
+            cc1.flags.extend(self.flags(base));
+        }
+
+        let mut printed = Report::default();
+        let result = self.session.trace.span("precompiling", || run_plain(self.session, &cc1, &mut printed));
+        if result.is_err() || printed.stderr.contains("in instantiation of") {
+            return Err("its headers have errors, or warnings in templates".to_owned());
+        }
+        let mut layer = base.cloned().unwrap_or_default();
+        let read = depfile::read(self.session, &depfile).map_err(|error| error.to_string())?;
+        layer.spellings = self.spellings_with(&layer, &read);
+        let known: FxHashSet<String> = layer.headers.iter().cloned().chain(layer.tidied_paths()).collect();
+        let store = files::text(self.store.folder());
+        let new: Vec<&String> =
+            read.iter().filter(|path| !known.contains(*path) && !path.starts_with(&store)).collect();
+        // A header of a lower layer may have been included again, through a folder that its maker lacked.
+        layer.names.extend(SearchPath::of(&cc1).names_of(&layer.headers).map(str::to_owned));
+        let watched = |names: &Names| {
+            let holds_any = |folder: &&Folder| names.iter().any(|name| folder.holds(name));
+            layer.folders = self.prefix.folders.iter().filter(holds_any).cloned().collect();
+            let mut watched = self.prefix.general.clone();
+            watched.flags.extend(layer.folders.iter().flat_map(|folder| words![folder.flag, folder.path]));
+            SearchPath::of(&watched)
+        };
+        let manifest = lookups::observe_along(self.session, &cc1, &new, began, &mut layer.names, watched)?;
+
+        lighten::lighten(&cc1.output).map_err(|error| error.to_string())?;
+        layer.files.push([source, self.store.take_large_file(cc1.output.as_ref()).ok_or(UNWRITABLE)?]);
+        layer.manifest.absorb(manifest);
+        layer.headers.extend(new.into_iter().cloned());
+        layer.stderr += &printed.stderr;
+        Ok(Layer { level, levels_below: base.map_or(0, |base| base.level + 1), ..layer })
+    }
+}
