@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use spirefly_jobs::cache::{Disk, Store};
 use spirefly_jobs::{Scratch, Slots, Trace};
@@ -47,8 +47,6 @@ pub struct Session {
     pub temporaries: Temporaries,
     pub hits: AtomicU64,
     pub misses: AtomicU64,
-    /// How many passes of edited files have asked for a precompiled header of their own.
-    pub layers_after_edits: AtomicUsize,
     disabled: Vec<SpeedUp>,
     rocm: OnceLock<Rocm>,
     llvm: OnceLock<Llvm>,
@@ -120,7 +118,6 @@ impl Session {
             temporaries,
             hits: AtomicU64::new(0),
             misses: AtomicU64::new(0),
-            layers_after_edits: AtomicUsize::new(0),
             disabled,
             rocm: OnceLock::new(),
             llvm: OnceLock::new(),

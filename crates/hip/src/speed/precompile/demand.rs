@@ -1,7 +1,5 @@
 //! Which layers are worth making. Nothing here bears on the output, so guesses will do.
 
-use std::sync::atomic::Ordering;
-
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Digest, Key};
 
@@ -82,10 +80,12 @@ impl Precompiler<'_> {
         });
     }
 
-    /// It pays from its second use, and a command for several processors has that already.
+    /// It pays from its second use, and a command for several processors has that already for the devices.
     pub(super) fn is_wrapper_worth_making(&self) -> bool {
         let (shared, (_, sighting)) = (&self.prefix.shared, self.sightings(None, |_, _| ())[0]);
-        let is_shared = shared.is_one_of_several && shared.values("-include").any(|name| name == RUNTIME_WRAPPER);
+        let is_shared = shared.side.is_device()
+            && shared.is_one_of_several
+            && shared.values("-include").any(|name| name == RUNTIME_WRAPPER);
         sighting.parsed >= 0 && (sighting.compiles > 1 || is_shared)
     }
 
@@ -102,7 +102,7 @@ impl Precompiler<'_> {
         let repeated = || sightings.iter().filter(|row| row.1.compiles >= fewest);
         let measured = shallowest_that_pays(repeated().map(|row| (row.0, row.1.parsed)).collect());
         if edit == Some(Edit::Source) && base.level > 0 {
-            return measured.filter(|_| !self.has_checked_names(base) && self.has_time_for_another());
+            return measured.filter(|_| !self.has_checked_names(base));
         }
         if measured.is_some() || base.level > 0 || sightings.first()?.1.parsed != 0 {
             return measured;
@@ -115,11 +115,6 @@ impl Precompiler<'_> {
         let shared = repeated().take_while(|row| row.1.parsed == 0).count().max(usize::from(is_under_way && is_common));
         let sizes: Vec<i64> = (shared > 0).then(|| self.survey())?.iter().take(shared).map(|it| size(it)).collect();
         shallowest_that_pays((1..=sizes.len()).map(|level| (level, sizes[..level].iter().sum())).collect())
-    }
-
-    /// Someone waits for the rebuild after an edit. Without cores to spare, its passes get their layers one edit at a time.
-    fn has_time_for_another(&self) -> bool {
-        self.session.layers_after_edits.fetch_add(1, Ordering::Relaxed) < self.session.slots.limit().div_ceil(2)
     }
 
     /// The headers that each item brings in. One run of the preprocessor answers for every pass.
