@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use self::build::{Bench, Compiler, Cost, Source};
+use crate::bench::median;
 use crate::{parallel, tools};
 
 #[derive(clap::Args)]
@@ -129,11 +130,6 @@ struct Rows<'a> {
     notes: RefCell<String>,
 }
 
-fn median(mut costs: Vec<Cost>) -> Cost {
-    costs.sort_by(|one, other| one.wall.total_cmp(&other.wall));
-    costs[costs.len() / 2]
-}
-
 fn mean(costs: &[Cost]) -> Cost {
     let mean = |part: fn(&Cost) -> f64| costs.iter().map(part).sum::<f64>() / costs.len() as f64;
     Cost { wall: mean(|cost| cost.wall), cpu: mean(|cost| cost.cpu) }
@@ -141,7 +137,8 @@ fn mean(costs: &[Cost]) -> Cost {
 
 fn median_row(rows: Vec<Row>) -> Row {
     let compared = rows.iter().map(|row| row.2).sum();
-    (median(rows.iter().map(|row| row.0).collect()), median(rows.iter().map(|row| row.1).collect()), compared)
+    let middle = |side: fn(&Row) -> Cost| median(rows.iter().map(side), |cost| cost.wall).expect("there are rounds");
+    (middle(|row| row.0), middle(|row| row.1), compared)
 }
 
 impl Rows<'_> {

@@ -6,9 +6,8 @@
 #[cfg_attr(has_fork_server, path = "client.rs")]
 #[cfg_attr(not(has_fork_server), path = "unsupported.rs")]
 mod platform;
-// It is a library of its own, and is here to be linted.
+// It is a library of its own, and is here to be linted. Clippy links nothing, so its entry point replaces none of ours.
 #[cfg(all(clippy, has_fork_server))]
-#[allow(dead_code)]
 mod preload;
 
 pub use platform::ForkServer;

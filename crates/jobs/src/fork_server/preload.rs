@@ -66,7 +66,7 @@ unsafe extern "C" {
 static mut MAIN: Option<Main> = None;
 
 /// Stands in for the C library's, which runs the program's constructors and then `main`.
-#[cfg_attr(is_preload, unsafe(no_mangle))]
+#[unsafe(no_mangle)]
 unsafe extern "C" fn __libc_start_main(
     main: Main,
     count: c_int,

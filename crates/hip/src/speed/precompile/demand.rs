@@ -5,7 +5,6 @@ use spirefly_jobs::cache::{Digest, Key};
 
 use super::{Layer, Origin, Precompiler};
 use crate::files::{self, words};
-use crate::install::headers::RUNTIME_WRAPPER;
 use crate::job::Depfile;
 use crate::run::Report;
 use crate::speed::{Edit, flags, run_plain, scan};
@@ -83,9 +82,7 @@ impl Precompiler<'_> {
     /// It pays from its second use, and a command for several processors has that already for the devices.
     pub(super) fn is_wrapper_worth_making(&self) -> bool {
         let (shared, (_, sighting)) = (&self.prefix.shared, self.sightings(None, |_, _| ())[0]);
-        let is_shared = shared.side.is_device()
-            && shared.is_one_of_several
-            && shared.values("-include").any(|name| name == RUNTIME_WRAPPER);
+        let is_shared = shared.side.is_device() && shared.is_one_of_several && self.can_borrow();
         sighting.parsed >= 0 && (sighting.compiles > 1 || is_shared)
     }
 
