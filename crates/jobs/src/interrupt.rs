@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
 use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
-use crate::os;
+use crate::{cancel, os};
 
 static HOLDS: AtomicUsize = AtomicUsize::new(0);
 /// The signal that has come, or 0.
@@ -59,8 +59,13 @@ pub fn is_interrupted() -> bool {
     PENDING.load(SeqCst) != 0
 }
 
+/// Whether the job on this thread has been interrupted or cancelled, so that its failures show nothing.
+pub fn is_stopping() -> bool {
+    is_interrupted() || cancel::is_requested()
+}
+
 pub(crate) fn check() -> io::Result<()> {
-    if is_interrupted() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
+    if is_stopping() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
 }
 
 /// Waits for something that gives no notice, such as another process's file lock.
@@ -87,7 +92,7 @@ impl Place {
     }
 }
 
-/// A child process that an interrupt ends, for as long as this lives.
+/// A child process that an interrupt or a cancellation ends, for as long as this lives.
 pub(crate) struct Watched(&'static Place);
 
 impl Watched {
@@ -96,7 +101,8 @@ impl Watched {
         while place.child.compare_exchange(0, child, SeqCst, SeqCst).is_err() {
             place = place.next.get_or_init(|| Box::new(Place::vacant()));
         }
-        if is_interrupted() {
+        cancel::set_child(Some(child));
+        if is_stopping() {
             os::terminate(child);
         }
         Watched(place)
@@ -106,5 +112,6 @@ impl Watched {
 impl Drop for Watched {
     fn drop(&mut self) {
         self.0.child.store(0, SeqCst);
+        cancel::set_child(None);
     }
 }

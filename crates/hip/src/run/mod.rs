@@ -3,6 +3,7 @@
 pub mod messages;
 
 use rustc_hash::FxHashMap;
+use spirefly_jobs::Cancellation;
 
 use crate::error::{Error, Result};
 use crate::files;
@@ -33,6 +34,7 @@ impl Report {
 }
 
 /// Runs all that can run, and gives the first error in the order of the list. A job comes after those that it needs.
+/// As in clang, a pass that fails is the last over its source.
 pub fn run_jobs(session: &Session, jobs: &[Job], report: &mut Report) -> Result<()> {
     let mut writers = FxHashMap::default();
     let mut needs: Vec<Vec<usize>> = Vec::new();
@@ -46,16 +48,20 @@ pub fn run_jobs(session: &Session, jobs: &[Job], report: &mut Report) -> Result<
     }
     // A job that waits for another process's precompiled header, or for a worker, holds a thread but no slot.
     let remote_jobs = if session.remote.as_ref().is_some_and(Remote::executes) { MOST_REMOTE_JOBS } else { 0 };
+    let cancellations: Vec<Cancellation> = jobs.iter().map(|_| Cancellation::default()).collect();
     let results = spirefly_jobs::run_graph(&needs, remote_jobs.max(2 * session.slots.limit()), |index, before_slow| {
         let (job, mut report) = (&jobs[index], Report::default());
-        match session.trace.span(&job.label, || run_job(session, job, before_slow, &mut report)) {
-            Ok(()) => Ok(report),
-            Err(error) => Err(Box::new((report, error))),
-        }
+        let run = || session.trace.span(&job.label, || run_job(session, job, before_slow, &mut report));
+        let Err(error) = cancellations[index].scope(run) else { return Ok(report) };
+        let later = jobs.iter().zip(&cancellations).skip(index + 1);
+        later.filter(|(other, _)| have_one_source(job, other)).for_each(|(_, it)| it.request());
+        Err(Box::new((report, error)))
     });
 
     let mut first_error = None;
-    for (job, result) in jobs.iter().zip(results) {
+    for ((job, result), cancellation) in jobs.iter().zip(results).zip(&cancellations) {
+        // How far a cancelled pass had come is a matter of chance.
+        let result = result.filter(|_| !cancellation.is_requested());
         if !matches!(result, Some(Ok(_))) {
             remove_outputs(job);
         }
@@ -69,6 +75,10 @@ pub fn run_jobs(session: &Session, jobs: &[Job], report: &mut Report) -> Result<
         report.absorb(Report { reasons, ..printed });
     }
     first_error.map_or(Ok(()), Err)
+}
+
+fn have_one_source(one: &Job, other: &Job) -> bool {
+    matches!((&one.step, &other.step), (Step::Compile(one), Step::Compile(other)) if one.source == other.source)
 }
 
 /// An output from an earlier build would pass for this one's.

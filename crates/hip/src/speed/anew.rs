@@ -16,16 +16,51 @@ use crate::session::{Session, SpeedUp};
 /// Device templates of this many bytes usually take longer to optimize than a second process takes to start.
 const MUCH_DEVICE_CODE: usize = 96 << 10;
 
-/// The output, and what was read.
+/// The output, and what was read. `before_slow` lets the command's other jobs start.
 pub fn compile(
     session: &Session,
     store: &Store,
     cc1: &Cc1,
     edit: Option<Edit>,
+    before_slow: &dyn Fn(),
     report: &mut Report,
 ) -> Result<(Vec<u8>, FrontEnd)> {
-    session.launcher.prepare(&cc1.clang, &session.trace);
-    let start = Start::of(session, store, cc1, edit, report)?;
+    let begin = |report: &mut Report| {
+        before_slow();
+        session.launcher.prepare(&cc1.clang, &session.trace);
+        Start::of(session, store, cc1, report)
+    };
+    let finish = |start, report: &mut Report| run(session, store, start, cc1, edit, report);
+    // After an edit the host's pass is often the longest. So it has the first slot, and its layers are made beside it.
+    let result = if !cc1.side.is_device() && matches!(edit, Some(Edit::Source | Edit::SourceAgain)) {
+        let mut made = Vec::new();
+        let result = std::thread::scope(|scope| {
+            let made = &mut made;
+            session.slots.hold(|| {
+                let start = begin(report)?;
+                let mut for_later = start.clone();
+                scope.spawn(move || for_later.deepen(edit, made));
+                finish(start, report)
+            })
+        });
+        report.reasons.extend(made.iter().map(|reason| format!("for the next edit, {reason}")));
+        result
+    } else {
+        let mut start = begin(report)?;
+        start.deepen(edit, &mut report.reasons);
+        session.slots.hold(|| finish(start, report))
+    };
+    result.map_err(Error::io("run", &cc1.clang))?
+}
+
+fn run(
+    session: &Session,
+    store: &Store,
+    mut start: Start,
+    cc1: &Cc1,
+    edit: Option<Edit>,
+    report: &mut Report,
+) -> Result<(Vec<u8>, FrontEnd)> {
     let cc1 = &Cc1 { output: session.temporaries.name("output", "o"), ..cc1.clone() };
     // A file that has been edited once is likely to be again, and most are never edited.
     let pays = || match cc1.side.is_device() {
@@ -33,19 +68,15 @@ pub fn compile(
         false => edit.is_some(),
     };
     let splits = session.allows(SpeedUp::StopEarly) && flags::can_split(cc1) && pays();
-    let run = |start: &Start, report: &mut Report| {
-        let front_end = if splits { run_in_two_pieces(session, start, cc1, report)? } else { None };
+    loop {
+        let front_end = if splits { run_in_two_pieces(session, &start, cc1, report)? } else { None };
         let front_end = front_end.map_or_else(|| start.run(cc1, report), Ok)?;
-        Ok::<_, Error>((files::read(&cc1.output)?, front_end))
-    };
-    let result = session.slots.hold(|| {
-        let (output, front_end) = run(&start, report)?;
+        let output = files::read(&cc1.output)?;
         match start.check_output(cc1, &front_end, &output) {
-            Err(misfit) => run(&start.without_layer(store, cc1, misfit, report), report),
-            Ok(()) => Ok((output, front_end)),
+            Err(misfit) => start = start.without_layer(store, cc1, misfit, report),
+            Ok(()) => return Ok((output, front_end)),
         }
-    });
-    result.map_err(Error::io("run", &cc1.clang))?
+    }
 }
 
 /// The front end stops at bitcode, and the back end runs only on bitcode that it has not seen.

@@ -1,10 +1,12 @@
 //! One run of the compiler on a source, on a precompiled header if it can be, with a record of what it read.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
-use spirefly_jobs::cache::{Digest, Key, Manifest, Store};
+use spirefly_jobs::cache::{Manifest, Store};
 
+use super::history::History;
 use super::precompile::{self, Compiled, Item, Layer, Misfit, Origin, Precompiler, Prefix};
 use super::search_path::SearchPath;
 use super::{Edit, flags, lookups, run_plain};
@@ -24,30 +26,20 @@ pub struct FrontEnd {
     pub manifest: std::result::Result<Manifest, String>,
 }
 
-/// Of how many levels of its prefix a file may use, where that is not all.
-fn levels_key(cc1: &Cc1) -> Digest {
-    Key::new("levels").with(&cc1.source).with_all(&cc1.flags).finish()
-}
-
 /// How a source starts, and how much of that is precompiled.
+#[derive(Clone)]
 pub struct Start<'a> {
     session: &'a Session,
     text: Vec<u8>,
-    precompiler: Option<Precompiler<'a>>,
+    precompiler: Option<Arc<Precompiler<'a>>>,
     layer: Option<Layer>,
 }
 
 impl<'a> Start<'a> {
-    /// This may make a precompiled header, or wait for another job that does.
-    pub fn of(
-        session: &'a Session,
-        store: &'a Store,
-        cc1: &Cc1,
-        edit: Option<Edit>,
-        report: &mut Report,
-    ) -> Result<Self> {
+    /// On the deepest layer that there is.
+    pub fn of(session: &'a Session, store: &'a Store, cc1: &Cc1, report: &mut Report) -> Result<Self> {
         let text = files::read(&cc1.source)?;
-        let levels = store.get(levels_key(cc1)).unwrap_or(usize::MAX);
+        let levels = History::of(store, cc1).most_levels.unwrap_or(usize::MAX);
         let prefix = match flags::against_precompiling(cc1) {
             _ if !session.allows(SpeedUp::Precompile) => Err("precompiling is off".to_owned()),
             Some(flag) => Err(format!("of {flag}")),
@@ -56,23 +48,30 @@ impl<'a> Start<'a> {
         };
         let prefix = prefix.inspect_err(|why| report.reasons.push(format!("no precompiled header, since {why}")));
         let precompiler = prefix.ok().map(|prefix| Precompiler::new(session, store, prefix, levels)).transpose()?;
-        let layer = precompiler.as_ref().and_then(|precompiler| precompiler.layer(edit, &mut report.reasons));
-        Ok(Start { session, text, precompiler, layer })
+        let layer = precompiler.as_ref().and_then(Precompiler::deepest_layer);
+        Ok(Start { session, text, precompiler: precompiler.map(Arc::new), layer })
+    }
+
+    /// Makes the layers that are worth it, or waits for another job that does.
+    pub fn deepen(&mut self, edit: Option<Edit>, reasons: &mut Vec<String>) {
+        if let Some(precompiler) = &self.precompiler {
+            self.layer = precompiler.deepen(self.layer.take(), edit, reasons);
+        }
     }
 
     /// Whether the output of a compile on the layer is what it would be without.
     pub fn check_output(&self, cc1: &Cc1, front_end: &FrontEnd, output: &[u8]) -> std::result::Result<(), Misfit> {
-        let (Some(precompiler), Some(layer), true) = (&self.precompiler, &self.layer, front_end.is_on_layer) else {
-            return Ok(());
-        };
-        precompiler.check_output(layer, &Compiled { cc1, text: &self.text, headers: &front_end.headers, output })
+        let Some(precompiler) = &self.precompiler else { return Ok(()) };
+        let (headers, manifest) = (&front_end.headers, front_end.manifest.as_ref().ok());
+        let layer = self.layer.as_ref().filter(|_| front_end.is_on_layer);
+        precompiler.check_output(layer, &Compiled { cc1, text: &self.text, headers, manifest, output })
     }
 
     /// For a layer that fails that check. Later compiles of this file stay below it.
     pub fn without_layer(self, store: &Store, cc1: &Cc1, misfit: Misfit, report: &mut Report) -> Self {
-        store.put(levels_key(cc1), &misfit.levels);
+        History::update(store, cc1, |history| history.most_levels = misfit.levels.or(history.most_levels));
         report.reasons.push(format!("ran again with no precompiled header, since {}", misfit.reason));
-        Start { precompiler: None, layer: None, ..self }
+        Start { layer: None, ..self }
     }
 
     /// Only the messages of a failure go to `report`, and they are always the plain compile's.
@@ -116,6 +115,8 @@ impl FrontEnd {
         let forced = cc1.values("-include").skip(precompiler.prefix.shared.values("-include").count() + covered);
         on_layer.flags.extend(forced.flat_map(|name| words!["-include", name]));
         on_layer.flags.extend([precompiler.flags(layer), aliases.flags()].concat());
+        // A failure's messages are not used, and this spares it the instantiation of templates.
+        on_layer.flags.push("-Wfatal-errors".to_owned());
         let skipped = items[..layer.level].last().map_or(0, |item| item.end);
         on_layer.flags.extend((skipped > 0).then(|| format!("-preamble-bytes={skipped},1")));
 

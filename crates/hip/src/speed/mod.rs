@@ -6,6 +6,7 @@ mod deferred;
 mod elsewhere;
 mod flags;
 mod front_end;
+mod history;
 mod lookups;
 mod overlap;
 mod precompile;
@@ -20,6 +21,7 @@ use spirefly_jobs::cache::Miss;
 
 use self::checkout::Checkout;
 pub use self::deferred::run_jobs;
+use self::history::History;
 pub use self::overlap::overlap_host_passes;
 pub use self::pure::run_pure;
 use self::results::{Record, Results};
@@ -34,7 +36,9 @@ use crate::tools::depfile;
 /// What has changed since a compile last ran. It only guides guesses at what will pay.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Edit {
+    /// The source and none of its headers, for the first time.
     Source,
+    SourceAgain,
     Header,
 }
 
@@ -69,11 +73,14 @@ pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mu
             found = searched.push_mut(results(checkout)?).find_local();
         }
     }
-    if found.is_err() {
+    if found.is_err() && session.remote.is_some() {
         before_slow();
     }
     let edit = match &found {
-        Err(Miss::Changed(change)) if files::name(&change.path) == files::name(&cc1.source) => Some(Edit::Source),
+        Err(Miss::Changed(change)) if files::name(&change.path) == files::name(&cc1.source) => {
+            let before = History::update(store, cc1, |history| history.has_been_edited = true);
+            Some(if before.has_been_edited { Edit::SourceAgain } else { Edit::Source })
+        }
         Err(Miss::Changed(_)) => Some(Edit::Header),
         _ => None,
     };
@@ -91,8 +98,9 @@ pub fn compile(session: &Session, cc1: &Cc1, before_slow: &dyn Fn(), report: &mu
     session.put_temporaries_on_disk()?;
     session.disk.wait_until_settled(&cc1.source);
 
-    let (output, front_end) =
-        elsewhere::compile(session, cc1, report, |report| anew::compile(session, store, cc1, edit, report))?;
+    let (output, front_end) = elsewhere::compile(session, cc1, report, |report| {
+        anew::compile(session, store, cc1, edit, before_slow, report)
+    })?;
     session.write(&cc1.output, &output)?;
     write_depfile(&mut front_end.headers.iter().map(String::as_str))?;
     report.stderr += &front_end.stderr;

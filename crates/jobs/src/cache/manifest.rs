@@ -145,8 +145,9 @@ fn split(path: &str) -> (&str, &str) {
 }
 
 impl Manifest {
+    /// The first file that was read, which is a compile's source, is named only if the others are unchanged.
     pub fn check(&self, disk: &Disk) -> Result<(), Change> {
-        for (path, content) in &self.read {
+        for (path, content) in self.read.iter().rev() {
             let change = |what| Change { path: path.clone(), what };
             let (stamp, _) = disk.stamp(path).ok_or_else(|| change("is gone"))?;
             if content.stamp != Some(stamp) && disk.digest(path, stamp) != Some(content.digest) {
@@ -172,6 +173,12 @@ impl Manifest {
     pub fn absorb(&mut self, other: Manifest) {
         self.read.extend(other.read);
         self.searched.extend(other.searched);
+    }
+
+    /// One that holds whatever becomes of the file at `path`.
+    pub fn without_file(mut self, path: &str) -> Manifest {
+        self.read.retain(|row| row.0 != path);
+        self
     }
 
     /// Stamps mean something on one machine only.

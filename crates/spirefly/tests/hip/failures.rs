@@ -41,6 +41,22 @@ fn a_failed_build_leaves_no_output_to_trust() {
     assert!(!project.path("a.o").exists() && !project.path("a.d").exists());
 }
 
+#[test]
+fn the_first_pass_that_fails_ends_the_later_ones_over_its_source() {
+    let source =
+        "#if __gfx1030__\n#error first\n#elif __gfx906__\n#error second\n#elif __gfx90a__\n#include \"pipe\"\n#endif\n";
+    let project = Project::new(&[("a.hip", source), ("b.hip", "#error other\n")]);
+    // The last pass would wait for this for ever.
+    project.ok("mkfifo pipe");
+    for disabled in ["", "fork"] {
+        let build = "timeout 300 $SF $BARE -c a.hip b.hip --offload-arch=gfx1030,gfx906,gfx90a";
+        let printed = project.error(&format!("SPIREFLY_CACHE=off SPIREFLY_DISABLE={disabled} {build}"));
+        assert_has(&printed, &["error: first", "error: other"]);
+        assert_eq!(printed.matches("error:").count(), 2, "{printed}");
+    }
+    assert_eq!(project.ok("ls -A tmp"), "");
+}
+
 /// A project whose host linker is a script.
 fn with_linker(script: &str) -> Project {
     let project = Project::new(&[("a.hip", KERNEL)]);

@@ -223,6 +223,58 @@ fn with_debug_info_only_the_names_that_other_objects_see_are_checked() {
     }
 }
 
+/// Writes and builds a file, and checks it against a plain build. It gives the explanation, and any check of names.
+#[track_caller]
+fn rebuild(project: &Project, name: &str, text: &str, flags: &str) -> String {
+    project.write(name, text);
+    let build = format!("$SF -nogpuinc -nogpulib -c {name} {flags}");
+    project.ok(&format!(
+        "{build} --explain --trace trace -o fast.o; SPIREFLY_CACHE=off {build} -o plain.o; cmp fast.o plain.o
+         grep -o 'checking names' trace || true"
+    ))
+}
+
+#[test]
+fn a_file_that_is_edited_twice_has_all_its_includes_precompiled() {
+    let small = "template <class T> __attribute__((device)) T same(T x) { return x; }";
+    let project =
+        Project::new(&[("host.h", &large("")), ("device.h", &large("__device__ int f();")), ("own.h", small)]);
+    let start = "#include \"bare.h\"\n#include \"host.h\"\n#include \"device.h\"\n#include \"own.h\"\n";
+    let builds = [0, 1, 2, 3].map(|edit| {
+        let flags = "-O2 --offload-arch=gfx906 --offload-jobs=1";
+        rebuild(&project, "a.hip", &format!("{start}{KERNEL}int host() {{ return {edit}; }}"), flags)
+    });
+    assert_lacks(&builds[1], &["leading include"]);
+    assert_has(
+        &builds[2],
+        &["gfx906 compile of a.hip: precompiled 4", "host compile of a.hip: for the next edit, precompiled 4"],
+    );
+    assert_eq!(builds[3].matches("used a precompiled header of 4 leading").count(), 2, "{}", builds[3]);
+    assert_lacks(&builds[3], &[": precompiled", "for the next edit"]);
+}
+
+#[test]
+fn a_files_earlier_names_count_only_while_its_includes_are_the_same() {
+    let project = Project::new(&[("spelled.h", &large(FIRST_SPELLING))]);
+    let other = FIRST_SPELLING.replace("template <class T> typename If<Is<T>::value>::Type unused(T);", "");
+    project.write("other.h", large(&other));
+    let build = |header: &str, edit: usize| {
+        let body = "template <class T> typename If<n::Is<T>::value>::Type here(T) {}";
+        let text = format!("#include \"{header}\"\n{body}\nint f() {{ here(1); return {edit}; }}");
+        rebuild(&project, "a.hip", &text, "--offload-host-only")
+    };
+    let builds = [0, 1, 2, 3].map(|edit| build("other.h", edit));
+    assert_has(&builds[3], &["used a precompiled header of 1 leading"]);
+    assert_lacks(&builds.concat(), &["checking names"]);
+
+    // On a layer of the first spelling, the name is the one that has been right so far.
+    assert_has(&[4, 5].map(|edit| build("spelled.h", edit)).concat(), &["ran again"]);
+    project.ok("rm -r cache");
+    assert_has(&[0, 1, 2, 3].map(|edit| build("other.h", edit))[3], &["1 leading"]);
+    project.write("other.h", large(FIRST_SPELLING));
+    assert_has(&[4, 5, 6].map(|edit| build("other.h", edit)).concat(), &["ran again"]);
+}
+
 #[test]
 fn such_names_are_checked_once_and_a_file_keeps_the_layers_that_serve() {
     let source = |condition: &str, number: usize| {
@@ -232,14 +284,7 @@ fn such_names_are_checked_once_and_a_file_keeps_the_layers_that_serve() {
         )
     };
     let project = Project::new(&[("base.h", &large("")), ("spelled.h", &large(FIRST_SPELLING))]);
-    let build = |name: &str, text: String| {
-        project.write(name, text);
-        let build = format!("$SF -nogpuinc -nogpulib --offload-host-only -c {name}");
-        project.ok(&format!(
-            "{build} --explain --trace trace -o fast.o; SPIREFLY_CACHE=off {build} -o plain.o; cmp fast.o plain.o
-             grep -o 'checking names' trace || true"
-        ))
-    };
+    let build = |name: &str, text: String| rebuild(&project, name, &text, "--offload-host-only");
     let unique = "!n::Is<T*>::value || true";
     build("a.hip", source(unique, 0));
     assert_has(&build("b.hip", source(unique, 1)), &["precompiled header of 2 leading", "checking names"]);

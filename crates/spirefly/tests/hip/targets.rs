@@ -63,11 +63,11 @@ fn paths_keep_their_dots_unless_the_user_asks() {
         ("a/a.hip", ""),
     ]);
     for flags in ["", "-ffile-reproducible", "-ffile-prefix-map=$(dirname $PWD)=root"] {
-        let printed = [1, 2, 3].map(|edit| {
+        let printed = [1, 2, 3, 4].map(|edit| {
             project.write("a/a.hip", format!("{source} int edit = {edit};"));
             build(&project, "a", flags)
         });
-        assert_eq!(printed[2].matches(SHARED).count(), 2, "{printed:#?}");
+        assert_eq!(printed[3].matches(SHARED).count(), 2, "{printed:#?}");
     }
 }
 

@@ -33,7 +33,7 @@ impl Precompiler<'_> {
         let key = Key::new("sightings").with(&family.clang).with_all(&family.flags).finish();
         // Those that the usual layers do not fit must earn their own.
         let apart = [self.prefix.shared.flags.clone(), self.prefix.aliases.flags()].concat();
-        let apart = Key::new("sighting").with_all(apart.iter().filter(|_| self.has_met_misfit.get())).finish();
+        let apart = Key::new("sighting").with_all(apart.iter().filter(|_| self.has_met_misfit())).finish();
         let _lock = self.store.lock(key);
         let (mut all, mut found) = (self.store.get::<Vec<(Digest, Sighting)>>(key).unwrap_or_default(), Vec::new());
         let mut is_changed = false;
@@ -87,20 +87,12 @@ impl Precompiler<'_> {
     }
 
     /// `is_under_way` says that other files have been compiled with these flags.
-    pub(super) fn level_worth_making(&self, base: &Layer, is_under_way: bool, edit: Option<Edit>) -> Option<usize> {
+    pub(super) fn level_worth_sharing(&self, base: &Layer, is_under_way: bool, edit: Option<Edit>) -> Option<usize> {
         let sightings = self.sightings(Some(base), |_, _| ());
-        // An edited source is likely to be edited again, so its devices get a layer at once. An edited header would spoil
-        // the layer, and the host's is slow to check, so those must show more often that they would pay.
-        let fewest = match edit {
-            Some(Edit::Source) if self.prefix.shared.side.is_device() => 1,
-            Some(_) if base.level > 0 => 4,
-            _ => 2,
-        };
+        // Many sources are edited only once, and another edit to a header would spoil the layer.
+        let fewest = if edit == Some(Edit::Source) || (edit.is_some() && base.level > 0) { 4 } else { 2 };
         let repeated = || sightings.iter().filter(|row| row.1.compiles >= fewest);
         let measured = shallowest_that_pays(repeated().map(|row| (row.0, row.1.parsed)).collect());
-        if edit == Some(Edit::Source) && base.level > 0 {
-            return measured.filter(|_| !self.has_checked_names(base));
-        }
         if measured.is_some() || base.level > 0 || sightings.first()?.1.parsed != 0 {
             return measured;
         }
@@ -112,6 +104,27 @@ impl Precompiler<'_> {
         let shared = repeated().take_while(|row| row.1.parsed == 0).count().max(usize::from(is_under_way && is_common));
         let sizes: Vec<i64> = (shared > 0).then(|| self.survey())?.iter().take(shared).map(|it| size(it)).collect();
         shallowest_that_pays((1..=sizes.len()).map(|level| (level, sizes[..level].iter().sum())).collect())
+    }
+
+    /// A source that is being worked on has all its includes precompiled, whoever else has them.
+    pub(super) fn levels_for_next_edits(&self, base: &Layer) -> Vec<usize> {
+        let Some(top) = self.deepest_that_pays(base) else { return Vec::new() };
+        // Those before the first with device code get a layer of their own, as that can have its templates instantiated.
+        let survey = if self.may_instantiate() { self.survey() } else { Vec::new() };
+        let for_host = survey.iter().take(top).take_while(|headers| !self.mentions_device_code(headers));
+        let sizes: Vec<i64> = for_host.map(|headers| size(headers)).collect();
+        let pays = sizes.len() < top && sizes.iter().skip(base.level).sum::<i64>() >= LAYER_COST;
+        pays.then_some(sizes.len()).into_iter().chain([top]).collect()
+    }
+
+    fn deepest_that_pays(&self, base: &Layer) -> Option<usize> {
+        let sightings = self.sightings(Some(base), |_, _| ());
+        let &(last, Sighting { parsed, .. }) = sightings.last()?;
+        if parsed == 0 {
+            let headers = self.survey().into_iter().take(last).skip(base.level).flatten();
+            return (size(&Vec::from_iter(headers)) >= LAYER_COST).then_some(last);
+        }
+        sightings.into_iter().rfind(|row| row.1.parsed >= LAYER_COST).map(|row| row.0)
     }
 
     /// The headers that each item brings in. One run of the preprocessor answers for every pass.

@@ -4,6 +4,7 @@
 //! be the same, in the same order. How they are spelled matters only where a path is in its code.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 
 use memchr::memmem;
@@ -38,7 +39,7 @@ impl Precompiler<'_> {
         let mut observer = Observer::new(&self.session.disk, SystemTime::now());
         let mut lacks_all = |folder: &&Folder| folder.holds_any(&layer.names, &mut observer).is_ok_and(|holds| !holds);
         let fits = same.into_iter().eq(&layer.folders) && others.iter().all(&mut lacks_all) && self.can_respell(&layer);
-        self.has_met_misfit.set(self.has_met_misfit.get() || !fits);
+        self.has_met_misfit.fetch_or(!fits, Ordering::Relaxed);
         fits.then(|| Layer { other_folders: observer.finish(), ..layer })
     }
 

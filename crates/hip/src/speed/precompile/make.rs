@@ -26,10 +26,7 @@ impl Precompiler<'_> {
 
     /// Its headers must not have changed since `began`.
     pub(super) fn write_and_vet(&self, level: usize, base: Option<&Layer>, began: SystemTime) -> Doubtful<Layer> {
-        // Instantiating templates ahead changes the order in which they are emitted. A device pass emits none of the
-        // host's, and the tool chain's are gone once they have been inlined.
-        let shared = &self.prefix.shared;
-        let mut instantiates = shared.side.is_device() && flags::optimizes(shared);
+        let mut instantiates = self.may_instantiate();
         if instantiates && level > 0 {
             instantiates =
                 !self.mentions_device_code(&self.survey().into_iter().take(level).flatten().collect::<Vec<_>>());
@@ -53,7 +50,13 @@ impl Precompiler<'_> {
         headers.iter().filter(move |path| !search_path.is_tool_chain(path)).filter_map(|path| std::fs::read(path).ok())
     }
 
-    fn mentions_device_code(&self, headers: &[String]) -> bool {
+    /// Instantiating templates ahead changes the order in which they are emitted. A device pass emits none of the
+    /// host's, and the tool chain's are gone once they have been inlined.
+    pub(super) fn may_instantiate(&self) -> bool {
+        self.prefix.shared.side.is_device() && flags::optimizes(&self.prefix.shared)
+    }
+
+    pub(super) fn mentions_device_code(&self, headers: &[String]) -> bool {
         self.own_headers(headers).any(|text| scan::has_device_code(&text))
     }
 

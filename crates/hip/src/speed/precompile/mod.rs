@@ -15,9 +15,9 @@ mod names;
 mod prefix;
 mod vet;
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use spirefly_jobs::cache::{Digest, LargeFile, Store};
+use spirefly_jobs::cache::{Digest, LargeFile, Manifest, Store};
 
 pub use self::layer::Layer;
 pub use self::prefix::{Item, Origin, Prefix};
@@ -47,14 +47,15 @@ pub struct Compiled<'a> {
     /// The source, as it was read.
     pub text: &'a [u8],
     pub headers: &'a [String],
+    pub manifest: Option<&'a Manifest>,
     pub output: &'a [u8],
 }
 
 /// A compile on a layer may have given other bytes than a plain one.
 pub struct Misfit {
     pub reason: &'static str,
-    /// How many levels are still worth trying for that file.
-    pub levels: usize,
+    /// How many levels are still worth trying for that file, if this has shown it.
+    pub levels: Option<usize>,
 }
 
 pub struct Precompiler<'a> {
@@ -64,7 +65,7 @@ pub struct Precompiler<'a> {
     /// For each level.
     keys: Vec<Digest>,
     /// Whether there are layers for these includes that do not fit this compile's folders.
-    has_met_misfit: Cell<bool>,
+    has_met_misfit: AtomicBool,
 }
 
 impl<'a> Precompiler<'a> {
@@ -86,25 +87,35 @@ impl<'a> Precompiler<'a> {
             }
         }
         keys.truncate(levels);
-        Ok(Precompiler { session, store, prefix, keys, has_met_misfit: Cell::new(false) })
+        Ok(Precompiler { session, store, prefix, keys, has_met_misfit: AtomicBool::new(false) })
     }
 
-    /// The best layer that there is, or that is worth making now.
-    pub fn layer(&self, edit: Option<Edit>, reasons: &mut Vec<String>) -> Option<Layer> {
-        let mut best = self.find_deeper(None);
+    /// This counts as a compile with the prefix.
+    pub fn deepest_layer(&self) -> Option<Layer> {
+        let best = self.find_deeper(None);
         self.note_sighting(best.as_ref());
-        let is_under_way = best.is_some() && !self.has_met_misfit.get();
-        if best.is_none() {
-            if !self.is_wrapper_worth_making() {
-                reasons.push("no precompiled header, since these includes and flags are new".to_owned());
-                return None;
-            }
-            best = Some(self.find_or_make(0, None, reasons)?);
+        best
+    }
+
+    /// Makes the layers on `best` that are worth it, and gives the top one.
+    pub fn deepen(&self, best: Option<Layer>, edit: Option<Edit>, reasons: &mut Vec<String>) -> Option<Layer> {
+        let is_under_way = best.is_some() && !self.has_met_misfit();
+        if best.is_none() && !self.is_wrapper_worth_making() {
+            reasons.push("no precompiled header, since these includes and flags are new".to_owned());
+            return None;
         }
+        let base = best.or_else(|| self.find_or_make(0, None, reasons))?;
         // Others may have started meanwhile, and shown what they share with this file.
-        let base = best?;
-        let wanted = self.level_worth_making(&base, is_under_way, edit);
-        wanted.and_then(|level| self.find_or_make(level, Some(&base), reasons)).or(Some(base))
+        let levels = match edit {
+            Some(Edit::SourceAgain) => self.levels_for_next_edits(&base),
+            _ => Vec::from_iter(self.level_worth_sharing(&base, is_under_way, edit)),
+        };
+        let add = |base: Layer, level| self.find_or_make(level, Some(&base), reasons).unwrap_or(base);
+        Some(levels.into_iter().fold(base, add))
+    }
+
+    fn has_met_misfit(&self) -> bool {
+        self.has_met_misfit.load(Ordering::Relaxed)
     }
 
     fn find_or_make(&self, level: usize, base: Option<&Layer>, reasons: &mut Vec<String>) -> Option<Layer> {
@@ -113,7 +124,9 @@ impl<'a> Precompiler<'a> {
         let layer = self.find_deeper(level.checked_sub(1)).map_or_else(|| self.make(level, base, reasons), Ok);
         let give_up = |doubt: &String| {
             reasons.push(format!("did not precompile {}, since {doubt}", describe(level)));
-            self.note_failure(base, level);
+            if !spirefly_jobs::is_stopping() {
+                self.note_failure(base, level);
+            }
         };
         layer.inspect_err(give_up).ok()
     }
@@ -132,10 +145,14 @@ impl<'a> Precompiler<'a> {
         (layer.is_whole(self.store) && !self.is_out_of_turn(&layer)).then(|| self.fitted(layer))?
     }
 
-    /// Whether a compile on `layer` has made what it makes without.
-    pub fn check_output(&self, layer: &Layer, compiled: &Compiled) -> std::result::Result<(), Misfit> {
+    /// Whether a compile has made what it makes without `layer`. A plain one shows what later ones must make.
+    pub fn check_output(&self, layer: Option<&Layer>, compiled: &Compiled) -> std::result::Result<(), Misfit> {
+        let Some(layer) = layer else {
+            self.note_plain_names(compiled);
+            return Ok(());
+        };
         if self.shows_other_spelling(layer, compiled.output) {
-            return Err(Misfit { reason: OTHER_PATHS, levels: layer.levels_below });
+            return Err(Misfit { reason: OTHER_PATHS, levels: Some(layer.levels_below) });
         }
         self.check_names(layer, compiled)
     }

@@ -4,7 +4,8 @@
 //! mangles as it was first spelled. A spelling in a precompiled header counts only once something has loaded it.
 //!
 //! So such a name must be seen once in a plain compile that starts with the layer's headers. It then holds for any file
-//! on that layer: either those headers have the first spelling, which is that one, or they have none.
+//! on that layer: either those headers have the first spelling, which is that one, or they have none. A file's
+//! own earlier outputs count as such compiles, for as long as its leading includes are the same.
 
 use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key};
@@ -22,39 +23,68 @@ const MOST_CONFIRMED: usize = 1 << 15;
 
 const OTHER_NAMES: &str = "one may change how its templates are mangled";
 
+type Names = FxHashSet<Digest>;
+
 impl Precompiler<'_> {
     /// Whether the output has the names that it has without `layer`.
     pub(super) fn check_names(&self, layer: &Layer, compiled: &Compiled) -> Result<(), Misfit> {
         let Compiled { cc1, text, output, .. } = *compiled;
-        let ours = doubtful_names(fat_object::section(output, ".strtab").unwrap_or(output));
-        // Unoptimized code is full of such names, and with debug info the bytes depend on the layer in any case.
-        let is_for_debugging = !cc1.side.is_device() && cc1.flag_like(&["-debug-info-kind"]).is_some();
-        if ours.is_empty() || (is_for_debugging && has_only_own_copies(compiled)) {
+        let ours = names_in(output);
+        if ours.is_empty() || needs_no_check(compiled) {
             return Ok(());
         }
-        // In bitcode, one name runs into the next.
-        if cc1.action[0] == "-emit-llvm-bc" {
-            return Err(Misfit { reason: OTHER_NAMES, levels: 0 });
+        if is_bitcode(cc1) {
+            return Err(Misfit { reason: OTHER_NAMES, levels: Some(0) });
         }
-        let key = confirmed_key(layer);
+        let mut known = self.own_names(cc1);
+        if ours.is_subset(&known) {
+            return Ok(());
+        }
+        let key = Key::new("names").with(layer.top().digest.as_bytes()).finish();
         let mut confirmed: Vec<Digest> = self.store.get(key).unwrap_or_default();
-        if confirmed.iter().filter(|name| ours.contains(name)).count() == ours.len() {
-            return Ok(());
+        let unknown: FxHashSet<&Digest> = ours.difference(&known).collect();
+        if confirmed.iter().filter(|name| unknown.contains(name)).count() < unknown.len() {
+            let plain = self.plain_names(layer, cc1, text).ok_or(Misfit { reason: OTHER_NAMES, levels: None })?;
+            confirmed.retain(|name| !plain.contains(name));
+            confirmed.extend(&plain);
+            self.store.put(key, &&confirmed[confirmed.len().saturating_sub(MOST_CONFIRMED)..]);
+            if !ours.is_subset(&plain) {
+                return Err(Misfit { reason: OTHER_NAMES, levels: Some(layer.levels_below) });
+            }
+            known.extend(plain);
         }
-        let plain = self.plain_names(layer, cc1, text).ok_or(Misfit { reason: OTHER_NAMES, levels: usize::MAX })?;
-        confirmed.retain(|name| !plain.contains(name));
-        confirmed.extend(&plain);
-        self.store.put(key, &&confirmed[confirmed.len().saturating_sub(MOST_CONFIRMED)..]);
-        ours.is_subset(&plain).then_some(()).ok_or(Misfit { reason: OTHER_NAMES, levels: layer.levels_below })
+        known.extend(ours);
+        self.keep_own_names(compiled, &known);
+        Ok(())
     }
 
-    /// If so, a layer on top of this one would cost a plain compile as well.
-    pub(super) fn has_checked_names(&self, layer: &Layer) -> bool {
-        self.store.get::<Vec<Digest>>(confirmed_key(layer)).is_some()
+    pub(super) fn note_plain_names(&self, compiled: &Compiled) {
+        let ours = names_in(compiled.output);
+        if !ours.is_empty() && !is_bitcode(compiled.cc1) {
+            self.keep_own_names(compiled, &(&self.own_names(compiled.cc1) | &ours));
+        }
+    }
+
+    fn own_names_key(&self, cc1: &Cc1) -> Digest {
+        let key = Key::new("own names").with(self.keys[0].as_bytes()).with(&cc1.source).with_all(&cc1.flags);
+        key.with_all(self.prefix.items.iter().map(|item| &item.spelling)).finish()
+    }
+
+    fn own_names(&self, cc1: &Cc1) -> Names {
+        let found = self.store.look_up::<Vec<Digest>>(self.own_names_key(cc1), &self.session.disk);
+        found.into_iter().flat_map(|(_, names)| names).collect()
+    }
+
+    fn keep_own_names(&self, &Compiled { cc1, text, headers, manifest, .. }: &Compiled, names: &Names) {
+        let starts_as_read = files::read(&cc1.source).is_ok_and(|now| now == text);
+        if let (Some(manifest), [source, ..], true) = (manifest, headers, starts_as_read) {
+            let names = Vec::from_iter(names.iter().take(MOST_CONFIRMED));
+            self.store.remember(self.own_names_key(cc1), &manifest.clone().without_file(source), &names);
+        }
     }
 
     /// `None` also if the source or the layer's headers have changed meanwhile.
-    fn plain_names(&self, layer: &Layer, cc1: &Cc1, text: &[u8]) -> Option<FxHashSet<Digest>> {
+    fn plain_names(&self, layer: &Layer, cc1: &Cc1, text: &[u8]) -> Option<Names> {
         let (action, output) =
             (words!["-emit-llvm", "-disable-llvm-passes", "-w"], self.session.temporaries.name("names", "ll"));
         let mut plain = Cc1 { action, output, depfile: None, ..cc1.clone() };
@@ -63,6 +93,11 @@ impl Precompiler<'_> {
         let is_unchanged = files::read(&cc1.source).ok()? == text && layer.is_unchanged() && self.prefix.still_holds();
         Some(doubtful_names(&files::read(&plain.output).ok().filter(|_| is_unchanged)?))
     }
+}
+
+/// Unoptimized code is full of such names, and with debug info the bytes depend on the layer in any case.
+fn needs_no_check(compiled @ Compiled { cc1, .. }: &Compiled) -> bool {
+    !cc1.side.is_device() && cc1.flag_like(&["-debug-info-kind"]).is_some() && has_only_own_copies(compiled)
 }
 
 /// Whether no such name is a kernel's, or one that another object may refer to. Any other instance of a template is a
@@ -77,11 +112,16 @@ fn has_only_own_copies(&Compiled { cc1, output, headers, .. }: &Compiled) -> boo
         && !own.any(|text| text.is_ok_and(|text| scan::has_explicit_instances(&text)))
 }
 
-fn confirmed_key(layer: &Layer) -> Digest {
-    Key::new("names").with(layer.top().digest.as_bytes()).finish()
+/// There, one name runs into the next.
+fn is_bitcode(cc1: &Cc1) -> bool {
+    cc1.action[0] == "-emit-llvm-bc"
 }
 
-fn doubtful_names(text: &[u8]) -> FxHashSet<Digest> {
+fn names_in(output: &[u8]) -> Names {
+    doubtful_names(fat_object::section(output, ".strtab").unwrap_or(output))
+}
+
+fn doubtful_names(text: &[u8]) -> Names {
     let words = text.split(|&byte| !is_in_name(byte));
     words
         .filter(|word| has_qualified_expression(word))
