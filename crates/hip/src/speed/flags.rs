@@ -84,6 +84,9 @@ const NEED_ONE_PIECE: &[&str] = &[
     "-mthread-model",
 ];
 
+/// Flags under which the IR changes with every edit or command, or the back end reports on single statements.
+const NO_FINGERPRINT: &[&str] = &["-R", "-debug-info-kind", "-fembed-bitcode"];
+
 /// Flags that put the command line or the names of headers in the output.
 const NO_PRECOMPILING: &[&str] = &[
     "-fembed-bitcode",
@@ -126,8 +129,16 @@ pub fn obstacle(session: &Session, cc1: &Cc1) -> Option<String> {
     (!is_compile || !is_users).then(|| "it does not compile a HIP file to a file".to_owned())
 }
 
+pub fn has_back_end(cc1: &Cc1) -> bool {
+    cc1.action[0] != "-emit-llvm" && cc1.action.len() <= 2
+}
+
 pub fn can_split(cc1: &Cc1) -> bool {
-    cc1.action[0] != "-emit-llvm" && cc1.action.len() <= 2 && cc1.flag_like(NEED_ONE_PIECE).is_none()
+    cc1.flag_like(NEED_ONE_PIECE).is_none()
+}
+
+pub fn can_fingerprint(cc1: &Cc1) -> bool {
+    cc1.flag_like(NO_FINGERPRINT).is_none()
 }
 
 pub fn against_precompiling(cc1: &Cc1) -> Option<&str> {

@@ -3,6 +3,7 @@
 mod anew;
 mod checkout;
 mod deferred;
+mod early;
 mod elsewhere;
 mod flags;
 mod front_end;

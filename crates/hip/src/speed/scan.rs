@@ -132,6 +132,13 @@ pub fn has_explicit_instances(text: &[u8]) -> bool {
     })
 }
 
+/// Whether a pragma may turn off a warning that comes from the back end.
+pub fn names_back_end_warning(text: &[u8]) -> bool {
+    const GROUPS: [&str; 6] =
+        ["attribute-warning", "backend-plugin", "everything", "frame-larger-than", "inline-asm", "pass-failed"];
+    memmem::find_iter(text, "-W").any(|at| GROUPS.iter().any(|group| text[at + 2..].starts_with(group.as_bytes())))
+}
+
 pub fn has_device_templates(text: &[u8]) -> bool {
     contains(text, "template") && ["__device__", "__global__", "DEVICE"].iter().any(|word| contains(text, word))
 }

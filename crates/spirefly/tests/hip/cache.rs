@@ -74,6 +74,40 @@ fn an_edit_to_host_code_stops_at_the_devices_bitcode() {
 }
 
 #[test]
+fn a_pass_that_needs_one_piece_stops_early_too_and_keeps_its_messages() {
+    let templates = "template <class T> __device__ void opaque(T) {}\n".to_owned() + &"// More of it.\n".repeat(7000);
+    let kernel = "__global__ void k(float* p) {\n#pragma unroll UNROLL\nwhile (*p * p[1] + 1) ++p;\n*p = 0; }\n";
+    let (quiet, warns) = (kernel.replace("UNROLL", "2"), kernel.replace("UNROLL", ""));
+    let hidden = format!("#pragma clang diagnostic ignored \"-Wpass-failed\"\n{warns}");
+    let unhidden = hidden.replace("ignored", "warning");
+    for (flags, kernel, then) in [
+        ("-ffast-math", &quiet, &quiet.replace("+ 1", "+ 2")),
+        ("", &warns, &format!("\n{warns}")),
+        ("", &hidden, &unhidden),
+        ("-ffast-math", &hidden, &unhidden),
+        ("-ffast-math", &warns, &hidden),
+    ] {
+        let project = Project::new(&[("templates.h", &templates)]);
+        let build = |kernel: &str, edit: usize| {
+            project.write("a.hip", format!("#include \"templates.h\"\n{kernel}int host() {{ return {edit}; }}\n"));
+            let build = format!("$SF $BARE -O2 {flags} -c a.hip --offload-arch=gfx90a");
+            let printed = project.ok(&format!("{build} --explain"));
+            let plain = project.ok(&format!("SPIREFLY_CACHE=off {build} -o plain.o; cmp a.o plain.o"));
+            let messages = printed.split_inclusive('\n').filter(|line| !line.starts_with("spirefly: "));
+            assert_eq!(String::from_iter(messages), plain, "{flags} {kernel}");
+            assert_eq!(
+                plain.contains("loop not unrolled"),
+                kernel.contains("unroll \n") && !kernel.contains("ignored")
+            );
+            printed
+        };
+        let stops = "gfx90a compile of a.hip: its back end hit";
+        assert_has(&[0, 1, 2, 3].map(|edit| build(kernel, edit))[3], &[stops]);
+        assert_lacks(&build(then, 3), &[stops]);
+    }
+}
+
+#[test]
 fn clang_is_asked_for_its_flags_once_unless_they_name_the_file() {
     let project = Project::new(&[("a.hip", KERNEL), ("b.hip", KERNEL)]);
     for (flags, questions) in [
