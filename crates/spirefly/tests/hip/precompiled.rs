@@ -235,6 +235,47 @@ fn rebuild(project: &Project, name: &str, text: &str, flags: &str) -> String {
 }
 
 #[test]
+fn a_default_argument_that_an_upper_layer_instantiates_is_destroyed_in_time() {
+    let lower = "#define BOTH __host__ __device__
+        struct Owner { BOTH Owner(); BOTH ~Owner(); };
+        struct Plain { int x[9]; };
+        BOTH void after();
+        BOTH int inner(const Owner& = Owner());
+        template <class T> struct S { BOTH static void f(PARAMETER); };
+        static_assert(sizeof(S<int>) == 1);";
+    for (parameter, can_be_kept) in [
+        ("const Owner& = Owner()", true),
+        ("Owner = {}", true),
+        ("const Plain& = Plain()", true),
+        ("int = inner(Owner())", true),
+        ("int = sizeof(T)", true),
+        ("int = inner()", false),
+        ("int = sizeof(inner(Owner()))", false),
+    ] {
+        for clang in ["clang-19", "clang-22"] {
+            let project = Project::new(&[
+                ("lower.h", &large(&lower.replace("PARAMETER", parameter))),
+                ("upper.h", &large("using Unused = decltype(S<int>::f());")),
+            ]);
+            project.write_script("spirefly", &format!("SPIREFLY_CLANG={clang} exec $SF \"$@\""));
+            let build = |name: &str, includes: &str| {
+                let calls = "{ S<int>::f(); after(); S<int>::f(); }";
+                project.write(
+                    name,
+                    format!("#include \"bare.h\"\n{includes}__device__ void d() {calls} void h() {calls}"),
+                );
+                let build = format!("./spirefly -nogpuinc -nogpulib -O1 -fgpu-rdc -c {name}");
+                project.ok(&format!("{build} --explain -o a.o; SPIREFLY_CACHE=off {build} -o b.o; cmp a.o b.o"))
+            };
+            assert_has(&["a.hip", "b.hip"].map(|name| build(name, "#include \"lower.h\"\n"))[1], &["of 2 leading"]);
+            let printed = ["c.hip", "d.hip"].map(|name| build(name, "#include \"lower.h\"\n#include \"upper.h\"\n"));
+            let expected = if can_be_kept { "header of 3 leading" } else { "when a default argument is destroyed" };
+            assert_eq!(printed[1].matches(expected).count(), 2, "{parameter}, {clang}: {printed:#?}");
+        }
+    }
+}
+
+#[test]
 fn a_file_that_is_edited_twice_has_all_its_includes_precompiled() {
     let small = "template <class T> __attribute__((device)) T same(T x) { return x; }";
     let project =

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
-use super::{Doubtful, KEEP_WRAPPER_ORDER, Layer, Precompiler, UNWRITABLE, describe, lighten, vet};
+use super::{Doubtful, KEEP_WRAPPER_ORDER, Layer, Precompiler, UNWRITABLE, ast_file, describe, vet};
 use crate::files::{self, words};
 use crate::job::Depfile;
 use crate::run::Report;
@@ -95,7 +95,7 @@ impl Precompiler<'_> {
         };
         let manifest = lookups::observe_along(self.session, &cc1, &new, began, &mut layer.names, watched)?;
 
-        lighten::lighten(&cc1.output).map_err(|error| error.to_string())?;
+        ast_file::mend(&cc1.output)?;
         layer.files.push([source, self.store.take_large_file(cc1.output.as_ref()).ok_or(UNWRITABLE)?]);
         layer.manifest.absorb(manifest);
         layer.headers.extend(new.into_iter().cloned());

@@ -4,12 +4,11 @@
 //! layer on the deepest one that there was, so files that differ still share their common start.
 
 mod aliases;
-mod bitstream;
+mod ast_file;
 mod borrow;
 mod demand;
 mod fit;
 mod layer;
-mod lighten;
 mod make;
 mod names;
 mod prefix;
