@@ -45,6 +45,8 @@ pub struct Cc1 {
     pub side: Side,
     /// Whether the command compiles the source for several processors.
     pub is_one_of_several: bool,
+    /// Whether the output is bitcode that outlasts the command.
+    pub keeps_bitcode: bool,
     pub source: String,
     pub language: FileType,
     /// Empty for none.

@@ -74,6 +74,8 @@ impl Lowerer<'_> {
             action: owned(actions(output.file_type).0),
             side: output.side,
             is_one_of_several: self.request.sides != Sides::Host && self.request.targets.len() > 1,
+            keeps_bitcode: actions(output.file_type).0[0] == "-emit-llvm-bc"
+                && (self.request.rdc || self.request.emit_llvm || self.request.save_temps.is_some()),
             source: input.path.clone(),
             language: input.file_type,
             output: output.path.clone(),

@@ -133,8 +133,9 @@ pub fn has_back_end(cc1: &Cc1) -> bool {
     cc1.action[0] != "-emit-llvm" && cc1.action.len() <= 2
 }
 
+/// Bitcode from a back end on its own has the same code, but keeps names that clang drops.
 pub fn can_split(cc1: &Cc1) -> bool {
-    cc1.flag_like(NEED_ONE_PIECE).is_none()
+    !cc1.keeps_bitcode && cc1.flag_like(NEED_ONE_PIECE).is_none()
 }
 
 pub fn can_fingerprint(cc1: &Cc1) -> bool {

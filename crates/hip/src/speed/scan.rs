@@ -7,8 +7,22 @@ use memchr::memmem;
 const VOLATILE: [&str; 6] = ["__TIME__", "__DATE__", "__TIMESTAMP__", ".incbin", "__has_embed", "#embed"];
 
 /// Words whose effect is lost, or changed, in a precompiled header.
-const NOT_PRECOMPILED: [&str; 5] =
-    ["__BASE_FILE__", "clang section", "redefine_extname", "push_macro", "GCC visibility"];
+const NOT_PRECOMPILED: [&str; 13] = [
+    "__BASE_FILE__",
+    "clang section",
+    "pragma bss_seg",
+    "pragma data_seg",
+    "redefine_extname",
+    "push_macro",
+    "GCC visibility",
+    "fp eval_method",
+    "clang deprecated",
+    "clang final",
+    "clang restrict_expansion",
+    // The layer below may have that instance already, and would not learn of this.
+    "template class std::",
+    "template struct std::",
+];
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Mentions {
@@ -103,33 +117,13 @@ pub fn has_device_code(text: &[u8]) -> bool {
         let start = text[..at].iter().rposition(|byte| is_end(byte) || b">\n".contains(byte)).unwrap_or(0);
         let line_start = memchr::memrchr(b'\n', &text[..at]).unwrap_or(0);
         let end = text[at..].iter().position(is_end).map_or(text.len(), |end| at + end);
-        contains(&text[start..end], "constexpr") && !contains(&text[line_start..at], "define")
+        let is_function = text.get(end) == Some(&b'(');
+        is_function && contains(&text[start..end], "constexpr") && !contains(&text[line_start..at], "define")
     };
-    ["__global__", "(global)", "(device", "host_device"].iter().any(|word| contains(text, word))
-        || has_device_variables(text)
+    ["__global__", "__constant__", "__managed__", "(global)", "(device", "host_device"]
+        .iter()
+        .any(|word| contains(text, word))
         || !memmem::find_iter(text, "__device__").all(is_constexpr)
-}
-
-/// Whether a header may define a variable on the device: a declaration that has no parenthesis before its end.
-pub fn has_device_variables(text: &[u8]) -> bool {
-    let is_variable =
-        |at: usize| text[at..].iter().find(|byte| b"(;=[{".contains(byte)).is_some_and(|&byte| byte != b'(');
-    contains(text, "__constant__")
-        || contains(text, "__managed__")
-        || memmem::find_iter(text, "__device__").any(is_variable)
-}
-
-/// Whether `template` comes before anything but `<` or a member's name.
-pub fn has_explicit_instances(text: &[u8]) -> bool {
-    memmem::find_iter(text, "template").any(|at| {
-        let (before, after) = (&text[..at], &text[at + "template".len()..]);
-        let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii();
-        let starts_declaration =
-            line.is_empty() || line.starts_with(b"#define") || line.last().is_some_and(|it| b";{}".contains(it));
-        let names_member = [&b"::"[..], b".", b"->"].iter().any(|it| before.trim_ascii_end().ends_with(it));
-        let is_word = after.first().is_some_and(|byte| byte.is_ascii_whitespace() || *byte == b'\\');
-        starts_declaration && !names_member && is_word && !skip_blanks(after).trim_ascii_start().starts_with(b"<")
-    })
 }
 
 /// Whether a pragma may turn off a warning that comes from the back end.
@@ -137,6 +131,12 @@ pub fn names_back_end_warning(text: &[u8]) -> bool {
     const GROUPS: [&str; 6] =
         ["attribute-warning", "backend-plugin", "everything", "frame-larger-than", "inline-asm", "pass-failed"];
     memmem::find_iter(text, "-W").any(|at| GROUPS.iter().any(|group| text[at + 2..].starts_with(group.as_bytes())))
+}
+
+/// Whether it neither declares a template nor names one of the standard library's.
+pub fn is_c(text: &[u8]) -> bool {
+    let declares = |at: usize| text[at + "template".len()..].trim_ascii_start().starts_with(b"<");
+    !contains(text, "std::") && !memmem::find_iter(text, "template").any(declares)
 }
 
 pub fn has_device_templates(text: &[u8]) -> bool {
@@ -188,13 +188,5 @@ mod tests {
         {
             assert!(has_device_code(text.as_bytes()), "{text}");
         }
-    }
-
-    #[test]
-    fn variables_are_told_from_functions() {
-        assert!(
-            has_device_variables(b"static __device__ int counter;") && has_device_variables(b"__device__ T t[N] = {")
-        );
-        assert!(!has_device_variables(b"__host__ __device__ int f(int x = 1);"));
     }
 }

@@ -106,7 +106,7 @@ impl SearchPath {
     }
 
     /// Goes by the nearest folder of the search path that holds the file.
-    fn is_system(&self, path: &str) -> bool {
+    pub fn is_system(&self, path: &str) -> bool {
         let nearest = self.spellings(path).min_by_key(|&(name, is_system)| (name.len(), !is_system));
         nearest.is_some_and(|(name, is_system)| {
             is_system && !(path.starts_with(&self.beside_source) && self.beside_source.len() >= path.len() - name.len())

@@ -8,7 +8,7 @@ use crate::os;
 pub type Digest = blake3::Hash;
 
 /// Raise this when the meaning or the form of anything stored changes.
-const FORMAT_VERSION: u32 = 6;
+const FORMAT_VERSION: u32 = 7;
 
 /// Builds a digest from a list of fields, so that no two lists give the same input to the hash.
 #[derive(Clone)]

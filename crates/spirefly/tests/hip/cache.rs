@@ -82,6 +82,7 @@ fn a_pass_that_needs_one_piece_stops_early_too_and_keeps_its_messages() {
     let unhidden = hidden.replace("ignored", "warning");
     for (flags, kernel, then) in [
         ("-ffast-math", &quiet, &quiet.replace("+ 1", "+ 2")),
+        ("-fgpu-rdc", &quiet, &quiet.replace("+ 1", "+ 2")),
         ("", &warns, &format!("\n{warns}")),
         ("", &hidden, &unhidden),
         ("-ffast-math", &hidden, &unhidden),

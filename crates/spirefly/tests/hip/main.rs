@@ -6,6 +6,7 @@ mod cmake;
 mod commands;
 mod containers;
 mod failures;
+mod forgotten;
 mod precompiled;
 mod project;
 mod remote;

@@ -9,7 +9,7 @@ pub fn large(header: &str) -> String {
 
 /// Builds two files that start alike, checks the second against a plain build, and gives its explanation.
 #[track_caller]
-fn second_build(header: &str, body: &str, flags: &str) -> String {
+pub fn second_build(header: &str, body: &str, flags: &str) -> String {
     let start = "// A comment.\n\n#include \"shared.h\"\n";
     let project = Project::new(&[
         ("include/shared.h", &large(header)),
@@ -87,22 +87,6 @@ fn a_compile_loads_only_the_functions_that_it_uses() {
     {
         assert_has(&project.ok(&format!("$SF {0} a.hip; $SF {0} b.hip", refusing(name))), &[reason]);
     }
-}
-
-#[test]
-fn what_a_precompiled_header_would_lose_keeps_it_from_being_used() {
-    let used_by_host = "static __device__ int flag;\ninline void* address() { return &flag; }";
-    let out_of_order = "namespace n { __global__ void one() {} }\n__global__ void two() {}";
-    let initialized = "int next();\nnamespace n { int one = next(); }\nint two = next();";
-    for (header, body) in
-        [(used_by_host, "void* f() { return address(); }"), (out_of_order, KERNEL), (initialized, KERNEL)]
-    {
-        assert_has(&second_build(header, body, "-O2"), &["whose order or use it would lose"]);
-    }
-    assert_has(
-        &second_build("#pragma GCC visibility push(hidden)", "void f() {}", ""),
-        &["a header has GCC visibility"],
-    );
 }
 
 #[test]
@@ -225,54 +209,13 @@ fn with_debug_info_only_the_names_that_other_objects_see_are_checked() {
 
 /// Writes and builds a file, and checks it against a plain build. It gives the explanation, and any check of names.
 #[track_caller]
-fn rebuild(project: &Project, name: &str, text: &str, flags: &str) -> String {
+pub fn rebuild(project: &Project, name: &str, text: &str, flags: &str) -> String {
     project.write(name, text);
     let build = format!("$SF -nogpuinc -nogpulib -c {name} {flags}");
     project.ok(&format!(
         "{build} --explain --trace trace -o fast.o; SPIREFLY_CACHE=off {build} -o plain.o; cmp fast.o plain.o
          grep -o 'checking names' trace || true"
     ))
-}
-
-#[test]
-fn a_default_argument_that_an_upper_layer_instantiates_is_destroyed_in_time() {
-    let lower = "#define BOTH __host__ __device__
-        struct Owner { BOTH Owner(); BOTH ~Owner(); };
-        struct Plain { int x[9]; };
-        BOTH void after();
-        BOTH int inner(const Owner& = Owner());
-        template <class T> struct S { BOTH static void f(PARAMETER); };
-        static_assert(sizeof(S<int>) == 1);";
-    for (parameter, can_be_kept) in [
-        ("const Owner& = Owner()", true),
-        ("Owner = {}", true),
-        ("const Plain& = Plain()", true),
-        ("int = inner(Owner())", true),
-        ("int = sizeof(T)", true),
-        ("int = inner()", false),
-        ("int = sizeof(inner(Owner()))", false),
-    ] {
-        for clang in ["clang-19", "clang-22"] {
-            let project = Project::new(&[
-                ("lower.h", &large(&lower.replace("PARAMETER", parameter))),
-                ("upper.h", &large("using Unused = decltype(S<int>::f());")),
-            ]);
-            project.write_script("spirefly", &format!("SPIREFLY_CLANG={clang} exec $SF \"$@\""));
-            let build = |name: &str, includes: &str| {
-                let calls = "{ S<int>::f(); after(); S<int>::f(); }";
-                project.write(
-                    name,
-                    format!("#include \"bare.h\"\n{includes}__device__ void d() {calls} void h() {calls}"),
-                );
-                let build = format!("./spirefly -nogpuinc -nogpulib -O1 -fgpu-rdc -c {name}");
-                project.ok(&format!("{build} --explain -o a.o; SPIREFLY_CACHE=off {build} -o b.o; cmp a.o b.o"))
-            };
-            assert_has(&["a.hip", "b.hip"].map(|name| build(name, "#include \"lower.h\"\n"))[1], &["of 2 leading"]);
-            let printed = ["c.hip", "d.hip"].map(|name| build(name, "#include \"lower.h\"\n#include \"upper.h\"\n"));
-            let expected = if can_be_kept { "header of 3 leading" } else { "when a default argument is destroyed" };
-            assert_eq!(printed[1].matches(expected).count(), 2, "{parameter}, {clang}: {printed:#?}");
-        }
-    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use spirefly_jobs::cache::{Digest, Key};
 
+use super::layer::Bears;
 use super::{Layer, Origin, Precompiler};
 use crate::files::{self, words};
 use crate::job::Depfile;
@@ -92,7 +93,9 @@ impl Precompiler<'_> {
         // Many sources are edited only once, and another edit to a header would spoil the layer.
         let fewest = if edit == Some(Edit::Source) || (edit.is_some() && base.level > 0) { 4 } else { 2 };
         let repeated = || sightings.iter().filter(|row| row.1.compiles >= fewest);
-        let measured = shallowest_that_pays(repeated().map(|row| (row.0, row.1.parsed)).collect());
+        // Where the base bears no other layer, its headers are precompiled once more.
+        let again = if base.bears == Bears::None { size(&base.headers) } else { 0 };
+        let measured = shallowest_that_pays(repeated().map(|row| (row.0, row.1.parsed - again)).collect());
         if measured.is_some() || base.level > 0 || sightings.first()?.1.parsed != 0 {
             return measured;
         }

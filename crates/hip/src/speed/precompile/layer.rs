@@ -9,11 +9,24 @@ use super::aliases::Alias;
 use crate::files;
 use crate::speed::search_path::{Folder, Names};
 
+/// Which layers may lie on one. A layer stores only some of what it does to the templates of one below: it forgets, for
+/// one, that it has specialized an instance, or that a class has a `volatile` member.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Bears {
+    /// It has only the tool chain's headers.
+    #[default]
+    Any,
+    /// Its templates for the host are instantiated, which is worth keeping, and the device can use few of the others.
+    Checked,
+    None,
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Layer {
     pub level: usize,
     /// How many levels there are up to and with that of the layer below.
     pub(super) levels_below: usize,
+    pub(super) bears: Bears,
     /// The source and the precompiled form of each layer, from level 0 up to this one.
     pub(super) files: Vec<[LargeFile; 2]>,
     /// All that those read, under their aliases.

@@ -4,6 +4,8 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
+use super::declarations::Header;
+use super::layer::Bears;
 use super::{Doubtful, KEEP_WRAPPER_ORDER, Layer, Precompiler, UNWRITABLE, ast_file, describe, vet};
 use crate::files::{self, words};
 use crate::job::Depfile;
@@ -16,7 +18,7 @@ impl Precompiler<'_> {
     pub(super) fn make(&self, level: usize, base: Option<&Layer>, reasons: &mut Vec<String>) -> Doubtful<Layer> {
         let (layer, how) = match level {
             0 if self.can_borrow() => self.borrow_wrapper()?,
-            _ => (self.write_and_vet(level, base, SystemTime::now())?, ""),
+            _ => (self.write_above(level, base)?, ""),
         };
         self.store.remember(self.keys[level], &layer.manifest, &layer);
         base.inspect(|base| self.note_made(base));
@@ -24,12 +26,59 @@ impl Precompiler<'_> {
         self.fitted(layer).ok_or("an include folder has changed".to_owned())
     }
 
+    /// On `base` if that can bear it, and otherwise on the deepest layer that bears any.
+    fn write_above(&self, level: usize, base: Option<&Layer>) -> Doubtful<Layer> {
+        let write = |below| self.write_and_vet(level, below, SystemTime::now());
+        let Some(base) = base else { return write(None) };
+        let layer = match base.bears {
+            Bears::Any => Some(write(Some(base))?),
+            // The survey is of another pass, perhaps, so it can only rule this out.
+            Bears::Checked if self.can_divide(&self.surveyed(level)) => {
+                Some(write(Some(base))?).filter(|layer| self.can_divide(&layer.headers))
+            }
+            _ => None,
+        };
+        let anew = || {
+            let foundation =
+                (0..base.level).rev().filter_map(|level| self.find(level)).find(|it| it.bears == Bears::Any);
+            self.write_and_vet(level, Some(&foundation.ok_or("the layer below is gone")?), SystemTime::now())
+        };
+        Ok(Layer { levels_below: base.level + 1, ..layer.map_or_else(anew, Ok)? })
+    }
+
+    fn surveyed(&self, level: usize) -> Vec<String> {
+        self.survey().into_iter().take(level).flatten().collect()
+    }
+
+    fn can_divide(&self, headers: &[String]) -> bool {
+        !self.projects_headers(headers).any(|text| Header::new(&text).must_not_be_divided())
+    }
+
+    /// The text of each that is neither the tool chain's nor a C header of the system.
+    fn projects_headers(&self, headers: &[impl AsRef<str>]) -> impl Iterator<Item = Vec<u8>> {
+        let search_path = SearchPath::of(&self.prefix.shared);
+        headers.iter().map(AsRef::as_ref).filter_map(move |path| {
+            let text = (!search_path.is_tool_chain(path)).then(|| std::fs::read(path).unwrap_or_default())?;
+            Some(text).filter(|text| !(search_path.is_system(path) && scan::is_c(text)))
+        })
+    }
+
+    /// For a layer above the wrapper with these new headers. A function that is instantiated above it would keep the
+    /// parameters and the line of its declaration, and not get those of its definition.
+    fn bears(&self, headers: &[&String], is_instantiated: bool) -> Bears {
+        let has_debug_info = self.prefix.shared.flag_like(&["-debug-info-kind"]).is_some();
+        let of_header = |text: Vec<u8>| match memchr::memmem::find(&text, b"__restrict") {
+            None if is_instantiated && !has_debug_info => Bears::Checked,
+            _ => Bears::None,
+        };
+        self.projects_headers(headers).map(of_header).max().unwrap_or_default()
+    }
+
     /// Its headers must not have changed since `began`.
     pub(super) fn write_and_vet(&self, level: usize, base: Option<&Layer>, began: SystemTime) -> Doubtful<Layer> {
         let mut instantiates = self.may_instantiate();
         if instantiates && level > 0 {
-            instantiates =
-                !self.mentions_device_code(&self.survey().into_iter().take(level).flatten().collect::<Vec<_>>());
+            instantiates = !self.mentions_device_code(&self.surveyed(level));
         }
         let make = || {
             let mut layer = self.write(level, base, instantiates, began)?;
@@ -96,10 +145,13 @@ impl Precompiler<'_> {
         let manifest = lookups::observe_along(self.session, &cc1, &new, began, &mut layer.names, watched)?;
 
         ast_file::mend(&cc1.output)?;
+        if level > 0 {
+            layer.bears = layer.bears.max(self.bears(&new, instantiates));
+        }
         layer.files.push([source, self.store.take_large_file(cc1.output.as_ref()).ok_or(UNWRITABLE)?]);
         layer.manifest.absorb(manifest);
         layer.headers.extend(new.into_iter().cloned());
         layer.stderr += &printed.stderr;
-        Ok(Layer { level, levels_below: base.map_or(0, |base| base.level + 1), ..layer })
+        Ok(Layer { level, ..layer })
     }
 }

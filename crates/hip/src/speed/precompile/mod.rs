@@ -1,11 +1,12 @@
 //! Precompiles the leading includes of files, once they have been parsed often enough to pay for it.
 //!
 //! Level 0 of a prefix is the runtime wrapper, and level N adds its first N includes. Each precompiled header is a
-//! layer on the deepest one that there was, so files that differ still share their common start.
+//! layer on the deepest one that can bear it, so files that differ still share their common start.
 
 mod aliases;
 mod ast_file;
 mod borrow;
+mod declarations;
 mod demand;
 mod fit;
 mod layer;

@@ -11,12 +11,13 @@ use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key};
 use spirefly_offload::fat_object;
 
+use super::declarations::Header;
 use super::{Compiled, Layer, Misfit, Precompiler};
 use crate::files::{self, words};
 use crate::job::Cc1;
 use crate::run::Report;
+use crate::speed::run_plain;
 use crate::speed::search_path::SearchPath;
-use crate::speed::{run_plain, scan};
 
 const KERNEL_STUB: &[u8] = b"__device_stub__";
 const MOST_CONFIRMED: usize = 1 << 15;
@@ -29,11 +30,11 @@ impl Precompiler<'_> {
     /// Whether the output has the names that it has without `layer`.
     pub(super) fn check_names(&self, layer: &Layer, compiled: &Compiled) -> Result<(), Misfit> {
         let Compiled { cc1, text, output, .. } = *compiled;
-        let ours = names_in(output);
-        if ours.is_empty() || needs_no_check(compiled) {
+        let (ours, has_numbered) = (names_in(output), words_in(output).any(has_numbered_type));
+        if (ours.is_empty() && !has_numbered) || needs_no_check(compiled) {
             return Ok(());
         }
-        if is_bitcode(cc1) {
+        if has_numbered || is_bitcode(cc1) {
             return Err(Misfit { reason: OTHER_NAMES, levels: Some(0) });
         }
         let mut known = self.own_names(cc1);
@@ -91,7 +92,7 @@ impl Precompiler<'_> {
         plain.remove(&["-debug-info-kind="]);
         self.session.trace.span("checking names", || run_plain(self.session, &plain, &mut Report::default())).ok()?;
         let is_unchanged = files::read(&cc1.source).ok()? == text && layer.is_unchanged() && self.prefix.still_holds();
-        Some(doubtful_names(&files::read(&plain.output).ok().filter(|_| is_unchanged)?))
+        Some(names_in(&files::read(&plain.output).ok().filter(|_| is_unchanged)?))
     }
 }
 
@@ -109,7 +110,7 @@ fn has_only_own_copies(&Compiled { cc1, output, headers, .. }: &Compiled) -> boo
     let is_imported = |(name, is_used): (String, bool)| is_used && has_qualified_expression(name.as_bytes());
     fat_object::section(output, ".strtab").is_some_and(|table| !table.split(|&byte| byte == 0).any(is_kernel))
         && !fat_object::symbols(output, "_Z").into_iter().any(is_imported)
-        && !own.any(|text| text.is_ok_and(|text| scan::has_explicit_instances(&text)))
+        && !own.any(|text| text.is_ok_and(|text| Header::new(&text).has_explicit_instances()))
 }
 
 /// There, one name runs into the next.
@@ -117,13 +118,12 @@ fn is_bitcode(cc1: &Cc1) -> bool {
     cc1.action[0] == "-emit-llvm-bc"
 }
 
-fn names_in(output: &[u8]) -> Names {
-    doubtful_names(fat_object::section(output, ".strtab").unwrap_or(output))
+fn words_in(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    fat_object::section(output, ".strtab").unwrap_or(output).split(|&byte| !is_in_name(byte))
 }
 
-fn doubtful_names(text: &[u8]) -> Names {
-    let words = text.split(|&byte| !is_in_name(byte));
-    words
+fn names_in(output: &[u8]) -> Names {
+    words_in(output)
         .filter(|word| has_qualified_expression(word))
         .map(|name| Key::unversioned("name").with(name).finish())
         .collect()
@@ -143,9 +143,29 @@ fn has_qualified_expression(name: &[u8]) -> bool {
     memchr::memchr_iter(b's', name).any(|at| name[at..].strip_prefix(b"sr").and_then(is_qualifier) == Some(true))
 }
 
+/// A type with no name outside any function is `$_N`, numbered in the order in which clang meets such types. On a layer
+/// they can trade numbers, which no list of names would show.
+fn has_numbered_type(name: &[u8]) -> bool {
+    let is_outside_functions = |at: usize| {
+        let (before, length) = name[..at].split_at(at.saturating_sub(1));
+        let scope = [&b"ENK"[..], b"EN", b"E"].iter().find_map(|end| before.strip_suffix(*end));
+        let is_in_function = scope.is_some_and(|scope| scope.iter().skip(2).any(|&byte| byte == b'Z'));
+        matches!(length, b"3" | b"4") && name.get(at + 2).is_some_and(u8::is_ascii_digit) && !is_in_function
+    };
+    memchr::memmem::find_iter(name, "$_").any(is_outside_functions)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_functions_own_types_are_numbered_apart() {
+        assert!(
+            ["_Z1tI3$_0EiT_", "_ZNK1n3$_1clEv", "_Z1tI1XIiE4$_10Ev"].iter().all(|it| has_numbered_type(it.as_bytes()))
+        );
+        assert!(!["_ZZ4mainENK3$_0clEv", "_Z1tIZ4mainE3$_0EiT_"].iter().any(|it| has_numbered_type(it.as_bytes())));
+    }
 
     #[test]
     fn expressions_are_told_from_names_with_their_letters() {
@@ -157,8 +177,8 @@ mod tests {
     #[test]
     fn a_name_is_the_same_in_an_object_and_in_text() {
         let name = "_Z1kIiEN2IfIXsr1n2IsIT_EE5valueEE4TypeES1_";
-        let in_object = doubtful_names(format!("\0.rela.text.{name}\0{name}.kd\0main\0").as_bytes());
+        let in_object = names_in(format!("\0.rela.text.{name}\0{name}.kd\0main\0").as_bytes());
         assert_eq!(in_object.len(), 1);
-        assert_eq!(in_object, doubtful_names(format!("define void @{name}(i32 %0) comdat {{").as_bytes()));
+        assert_eq!(in_object, names_in(format!("define void @{name}(i32 %0) comdat {{").as_bytes()));
     }
 }

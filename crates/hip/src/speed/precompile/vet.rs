@@ -4,37 +4,51 @@
 //! Most headers have neither, and a look at the IR of the header alone shows that. For the rest, that IR is compared
 //! with that of a compile on the layer below.
 
+use super::declarations::{self, DeviceVariables, Header};
 use super::{Layer, Precompiler};
 use crate::files::{self, words};
 use crate::run::Report;
 use crate::speed::{run_plain, scan};
 
 /// What clang's and HIP's own headers define on the device, in their order.
-const USUAL_DEFINITIONS: [&str; 4] = ["__cxa_pure_virtual", "__cxa_deleted_virtual", "__assert_fail", "__assertfail"];
+const USUAL_ON_DEVICE: [&str; 4] = ["__cxa_pure_virtual", "__cxa_deleted_virtual", "__assert_fail", "__assertfail"];
+
+/// How the names start that a host's pass has for any file with `<iostream>`.
+const USUAL_ON_HOST: [&str; 7] = [
+    "_ZStL8__ioinit ",
+    "__cxx_global_var_init(",
+    "_GLOBAL__sub_I_",
+    "__dso_handle ",
+    "__hip_cuid_",
+    "llvm.compiler.used ",
+    "llvm.global_ctors ",
+];
+
+const LOSES: &str = "its headers define things whose order or use it would lose";
 
 pub fn vet(precompiler: &Precompiler, layer: &Layer, base: Option<&Layer>) -> Result<(), String> {
-    let mut has_variables = false;
-    for text in precompiler.own_headers(&layer.headers) {
-        scan::against_precompiling(&text).map_or(Ok(()), |word| Err(format!("a header has {word}")))?;
-        has_variables |= scan::has_device_variables(&text);
+    let texts = Vec::from_iter(precompiler.own_headers(&layer.headers));
+    if let Some(word) = texts.iter().find_map(|text| scan::against_precompiling(text)) {
+        return Err(format!("a header has {word}"));
     }
-    let is_device = precompiler.prefix.shared.side.is_device();
+    let headers = Vec::from_iter(texts.iter().map(|text| Header::new(text)));
+    if let Some(name) = headers.iter().find_map(Header::lost_attribute) {
+        return Err(format!("a header has the attribute {name}"));
+    }
+    let (shared, variables) = (&precompiler.prefix.shared, declarations::device_variables(&headers));
+    let (is_device, has_variables) = (shared.side.is_device(), variables != DeviceVariables::None);
+    // The host's use of a variable decides whether an inline one is registered, and with RDC how a static one is named.
+    // Neither shows in the IR of the headers alone.
+    let first_lost =
+        if shared.flag_like(&["-fgpu-rdc"]).is_some() { DeviceVariables::Defined } else { DeviceVariables::Inline };
+    if !is_device && variables >= first_lost {
+        return Err(LOSES.to_owned());
+    }
     let precompiled = ir_of_prefix(precompiler, layer.level, Some(layer))?;
-    let is_plain = match is_device {
-        true => has_only_usual_definitions(&precompiled),
-        // Only a compile without the layer reports the deferred errors of what these functions call.
-        false => initializers(&precompiled).len() <= 1 && !precompiled.lines().any(is_emitted_function),
-    };
-    if is_plain && !has_variables {
-        return Ok(());
-    }
-    let plain = ir_of_prefix(precompiler, layer.level, base)?;
-    let is_same = if is_device || has_variables {
-        plain == precompiled
-    } else {
-        initializers(&plain) == initializers(&precompiled)
-    };
-    is_same.then_some(()).ok_or("its headers define things whose order or use it would lose".to_owned())
+    let is_usual =
+        if is_device { has_only_usual_definitions(&precompiled) } else { defines_only_streams(&precompiled) };
+    let is_same = (is_usual && !has_variables) || precompiled == ir_of_prefix(precompiler, layer.level, base)?;
+    is_same.then_some(()).ok_or(LOSES.to_owned())
 }
 
 fn ir_of_prefix(precompiler: &Precompiler, level: usize, layer: Option<&Layer>) -> Result<String, String> {
@@ -57,46 +71,23 @@ fn is_kept(definition: &str) -> bool {
     ![" linkonce_odr ", " internal ", " private "].iter().any(|it| definition.contains(it))
 }
 
-fn is_kept_function(line: &str) -> bool {
-    line.starts_with("define ") && is_kept(line)
-}
-
-fn is_emitted_function(line: &str) -> bool {
-    is_kept_function(line) && !line.contains(" available_externally ")
-}
-
 fn has_only_usual_definitions(ir: &str) -> bool {
-    let is_kept_variable = |line: &str| line.starts_with('@') && !line.contains(" extern") && is_kept(line);
+    let is_definition =
+        |line: &str| line.starts_with("define ") || (line.starts_with('@') && !line.contains(" extern"));
     let names = ir
         .lines()
-        .filter(|line| is_kept_function(line) || is_kept_variable(line))
+        .filter(|line| is_definition(line) && is_kept(line))
         .filter_map(|line| line.split_once('@')?.1.split(['(', ' ']).next());
-    let mut usual = USUAL_DEFINITIONS.into_iter();
+    let mut usual = USUAL_ON_DEVICE.into_iter();
     let mut names = names.filter(|name| {
         !name.starts_with("__hip_cuid_") && !name.starts_with("__oclc_") && *name != "llvm.compiler.used"
     });
-    names.all(|name| usual.any(|next| next == name)) && !ir.contains("amdgpu_kernel")
+    let marks_more = |line: &str| line.starts_with("@llvm.compiler.used") && !line.contains(" [1 x ");
+    names.all(|name| usual.any(|next| next == name)) && !ir.contains("amdgpu_kernel") && !ir.lines().any(marks_more)
 }
 
-/// What each of the file's ordered initializers refers to, in the order in which they run.
-fn initializers(ir: &str) -> Vec<Vec<&str>> {
-    let body = |name: &str| {
-        ir.split("\ndefine ").find(|it| it.lines().next().is_some_and(|head| head.contains(&format!("@{name}"))))
-    };
-    let globals = |text| symbols(text).collect::<Vec<_>>();
-    let calls = body("_GLOBAL__sub_I_").map(globals).unwrap_or_default();
-    let calls = calls.into_iter().filter(|name| name.starts_with("__cxx_global_var_init"));
-    let is_numbered = |name: &&str| {
-        name.contains('.') || name.starts_with("__cxx_global") || name.starts_with(|c: char| c.is_ascii_digit())
-    };
-    calls
-        .filter_map(|name| body(&format!("{name}(")))
-        .map(|text| symbols(text).filter(|name| !is_numbered(name)).collect())
-        .collect()
-}
-
-/// The global names in a function's text.
-fn symbols(function: &str) -> impl Iterator<Item = &str> {
-    let text = function.split("\n}").next().unwrap_or_default();
-    text.split('@').skip(1).filter_map(|rest| rest.split(['(', ' ', ',', ')', '\n']).next())
+fn defines_only_streams(ir: &str) -> bool {
+    let is_usual =
+        |line: &str| line.split_once('@').is_some_and(|(_, name)| USUAL_ON_HOST.iter().any(|it| name.starts_with(it)));
+    ir.lines().filter(|line| ["@", "define ", "module asm"].iter().any(|it| line.starts_with(it))).all(is_usual)
 }
