@@ -2,8 +2,9 @@
 
 use spirefly_jobs::cache::Store;
 
+use super::Edit;
+use super::early::Early;
 use super::front_end::{FrontEnd, Start};
-use super::{Edit, early};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::job::Cc1;
@@ -56,12 +57,16 @@ fn run(
     report: &mut Report,
 ) -> Result<(Vec<u8>, FrontEnd)> {
     let cc1 = &Cc1 { output: session.temporaries.name("output", "o"), ..cc1.clone() };
+    let early = Early::new(session, store, cc1, edit);
     loop {
-        let front_end = early::run(session, store, &start, cc1, edit, report)?;
+        let front_end = early.run(&start, report)?;
         let output = files::read(&cc1.output)?;
         match start.check_output(cc1, &front_end, &output) {
             Err(misfit) => start = start.without_layer(store, cc1, misfit, report),
-            Ok(()) => return Ok((output, front_end)),
+            Ok(()) => {
+                early.note_finished(&start, &front_end, &output);
+                return Ok((output, front_end));
+            }
         }
     }
 }

@@ -52,6 +52,22 @@ impl<'a> Start<'a> {
         Ok(Start { session, text, precompiler: precompiler.map(Arc::new), layer })
     }
 
+    /// The source, as it was when this began.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    pub fn is_current(&self, cc1: &Cc1) -> bool {
+        files::read(&cc1.source).is_ok_and(|now| now == self.text)
+    }
+
+    /// Whether another text starts with what the layer stands for.
+    pub fn serves(&self, other: &[u8]) -> bool {
+        let skipped =
+            self.precompiler.as_ref().zip(self.layer.as_ref()).map_or(0, |(it, layer)| it.skipped_bytes(layer));
+        other.starts_with(&self.text[..skipped])
+    }
+
     /// Makes the layers that are worth it, or waits for another job that does.
     pub fn deepen(&mut self, edit: Option<Edit>, reasons: &mut Vec<String>) {
         if let Some(precompiler) = &self.precompiler {
@@ -117,7 +133,7 @@ impl FrontEnd {
         on_layer.flags.extend([precompiler.flags(layer), aliases.flags()].concat());
         // A failure's messages are not used, and this spares it the instantiation of templates.
         on_layer.flags.push("-Wfatal-errors".to_owned());
-        let skipped = items[..layer.level].last().map_or(0, |item| item.end);
+        let skipped = precompiler.skipped_bytes(layer);
         on_layer.flags.extend((skipped > 0).then(|| format!("-preamble-bytes={skipped},1")));
 
         let (began, mut printed) = (SystemTime::now(), Report::default());

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::precompiled::large;
 use crate::project::{KERNEL, Project, assert_has, assert_lacks};
 
 const BUILD: &str = "$SF $BARE -O2 -c a.hip --offload-arch=gfx90a --explain";
@@ -75,7 +76,7 @@ fn an_edit_to_host_code_stops_at_the_devices_bitcode() {
 
 #[test]
 fn a_pass_that_needs_one_piece_stops_early_too_and_keeps_its_messages() {
-    let templates = "template <class T> __device__ void opaque(T) {}\n".to_owned() + &"// More of it.\n".repeat(7000);
+    let templates = large("template <class T> __device__ void opaque(T) {}");
     let kernel = "__global__ void k(float* p) {\n#pragma unroll UNROLL\nwhile (*p * p[1] + 1) ++p;\n*p = 0; }\n";
     let (quiet, warns) = (kernel.replace("UNROLL", "2"), kernel.replace("UNROLL", ""));
     let hidden = format!("#pragma clang diagnostic ignored \"-Wpass-failed\"\n{warns}");
@@ -103,8 +104,18 @@ fn a_pass_that_needs_one_piece_stops_early_too_and_keeps_its_messages() {
             printed
         };
         let stops = "gfx90a compile of a.hip: its back end hit";
-        assert_has(&[0, 1, 2, 3].map(|edit| build(kernel, edit))[3], &[stops]);
+        let builds = [0, 1, 2, 3].map(|edit| build(kernel, edit));
+        builds[1..].iter().for_each(|printed| assert_has(printed, &[stops]));
         assert_lacks(&build(then, 3), &[stops]);
+
+        // As a first edit, on a layer that has the file's include.
+        project.ok("rm -r cache; echo '#include \"templates.h\"' | tee b.hip > c.hip");
+        project.ok(&format!("for name in b c; do $SF $BARE -O2 {flags} -c $name.hip --offload-arch=gfx90a; done"));
+        build(kernel, 0);
+        let first = build(then, 0);
+        assert_has(&first, &["gfx90a compile of a.hip: used a precompiled header of 2 leading"]);
+        assert_lacks(&first, &[stops]);
+        assert_has(&build(kernel, 1), &[stops]);
     }
 }
 

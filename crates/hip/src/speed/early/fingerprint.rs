@@ -4,65 +4,142 @@
 //! also has the lines of the IR's functions, and all the text that comes before the last of them.
 
 use rustc_hash::FxHashSet;
-use spirefly_jobs::cache::{Disk, Key, Manifest, Store};
+use serde::{Deserialize, Serialize};
+use spirefly_jobs::cache::{Digest, Disk, Key, Manifest};
 
+use super::Early;
 use crate::error::Result;
 use crate::files::{self, words};
 use crate::job::Cc1;
 use crate::run::Report;
-use crate::session::Session;
 use crate::speed::checkout::Checkout;
 use crate::speed::front_end::{FrontEnd, Start};
 use crate::speed::results::{Record, Results};
-use crate::speed::{flags, history, scan};
+use crate::speed::{Edit, flags, history, scan};
 
 /// Version 5 would add a checksum of the whole source.
 const WITH_LINES: [&str; 2] = ["-debug-info-kind=line-tables-only", "-dwarf-version=4"];
 
-pub fn run(
-    session: &Session,
-    store: &Store,
-    start: &Start,
-    cc1: &Cc1,
+/// A pass's output before the first edit to its source, which had no key made: most sources are never edited.
+#[derive(Serialize, Deserialize)]
+struct Unedited {
+    source: Digest,
+    output: Digest,
+    stderr: String,
+}
+
+/// What a front end has shown.
+struct Fingerprint {
+    key: Digest,
+    front_end: FrontEnd,
     has_messages: bool,
-    report: &mut Report,
-) -> Result<FrontEnd> {
-    let form = if has_messages { "-emit-llvm" } else { "-emit-llvm-bc" };
-    let (action, output) =
-        (words![form, "-emit-llvm-uselists", "-disable-llvm-passes"], session.temporaries.name("front-end", "ir"));
-    let mut alone = Cc1 { action, output, ..cc1.clone() };
-    alone.flags.extend(WITH_LINES.iter().filter(|_| has_messages).map(|&flag| flag.to_owned()));
-    let front_end = start.run(&alone, report)?;
-    let (ir, source, checkout) = (files::read(&alone.output)?, files::read(&cc1.source)?, Checkout::default());
-    let Some(manifest) = unchanged(&front_end) else { return start.run(cc1, report) };
+    /// Whether the source has a pragma that may hide a message of the back end.
+    may_hide: bool,
+}
 
-    let mut key = Key::new("fingerprint").with(flags::job_digest(session, cc1, &checkout)?.as_bytes()).with(&ir);
-    for path in flags::named_files(cc1) {
-        key = key.with(files::read(path)?);
-    }
-    if has_messages {
-        let last_line = last_function_line(&String::from_utf8_lossy(&ir), &front_end.headers);
-        key = key.with(text_that_bears_on(last_line, &source)).with(&front_end.stderr);
-    }
-    let results = Results::new(session, store, &checkout, &cc1.clang, key.finish())?;
-    if let Some(hit) = results.find_local().ok().or_else(|| results.find_shared()) {
-        report.reasons.push(format!("its back end {}", hit.reason));
-        files::write(&cc1.output, &hit.output)?;
-        return Ok(if has_messages { FrontEnd { stderr: hit.record.stderr, ..front_end } } else { front_end });
+impl Early<'_> {
+    pub(super) fn run_by_fingerprint(&self, start: &Start, report: &mut Report) -> Result<FrontEnd> {
+        if self.edit == Some(Edit::Source) {
+            self.session.trace.span("recalling the unedited source", || self.keep_unedited_by_fingerprint(start));
+        }
+        let Some(print) = self.fingerprint(start, self.cc1, start.text(), report)? else {
+            return start.run(self.cc1, report);
+        };
+        let checkout = Checkout::default();
+        let results = Results::new(self.session, self.store, &checkout, &self.cc1.clang, print.key)?;
+        if let Some(hit) = results.find_local().ok().or_else(|| results.find_shared()) {
+            report.reasons.push(format!("its back end {}", hit.reason));
+            files::write(&self.cc1.output, &hit.output)?;
+            let stderr = if print.has_messages { hit.record.stderr } else { print.front_end.stderr };
+            return Ok(FrontEnd { stderr, ..print.front_end });
+        }
+
+        report.reasons.push("ran again in one piece, since its IR is new".to_owned());
+        let whole = start.run(self.cc1, report)?;
+        if let Some(read) = unchanged(&whole) {
+            self.keep(&print, read, &whole.stderr, &files::read(&self.cc1.output)?);
+        }
+        Ok(whole)
     }
 
-    report.reasons.push("ran again in one piece, since its IR is new".to_owned());
-    let whole = start.run(cc1, report)?;
-    let may_hide = |path: &String| std::fs::read(path).ok().is_none_or(|text| scan::names_back_end_warning(&text));
-    let may_have_messages = whole.stderr != front_end.stderr || whole.headers.iter().any(may_hide);
-    history::note_back_end_messages(store, cc1, may_have_messages);
-    let read_the_same = unchanged(&front_end).and(unchanged(&whole)).is_some();
-    if read_the_same && (has_messages || !may_have_messages) {
-        let headers = has_messages.then(|| manifest.clone().without_file(&front_end.headers[0]));
-        let record = Record { stderr: whole.stderr.clone(), headers: String::new() };
-        results.keep(headers.unwrap_or_default(), record, &files::read(&cc1.output)?);
+    pub(super) fn note_unedited(&self, start: &Start, whole: &FrontEnd, output: &[u8]) -> Option<()> {
+        let read = unchanged(whole).filter(|_| start.is_current(self.cc1))?.clone().without_file(&whole.headers[0]);
+        let (source, output) = (self.store.put_file(start.text())?, self.store.put_file(output)?);
+        self.store.remember(self.unedited_key()?, &read, &Unedited { source, output, stderr: whole.stderr.clone() });
+        Some(())
     }
-    Ok(whole)
+
+    fn unedited_key(&self) -> Option<Digest> {
+        let job = flags::job_digest(self.session, self.cc1, &Checkout::default()).ok()?;
+        Some(self.session.llvm().ok()?.key("unedited", &self.cc1.clang).with(job.as_bytes()).finish())
+    }
+
+    /// Clang is shown the old text in the source's place.
+    fn keep_unedited_by_fingerprint(&self, start: &Start) -> Option<()> {
+        let (read, old) = self.store.look_up::<Unedited>(self.unedited_key()?, &self.session.disk).ok()?;
+        let text =
+            self.store.get_file(old.source).filter(|text| start.serves(text) && !self.cc1.source.contains(';'))?;
+        let (mut as_before, copy) = (self.cc1.clone(), self.session.temporaries.name("unedited", "hip"));
+        files::write(&copy, &text).ok()?;
+        as_before.flags.extend(words!["-remap-file", format!("{};{copy}", self.cc1.source)]);
+        let keep = || {
+            let print = self.fingerprint(start, &as_before, &text, &mut Report::default()).ok()??;
+            read.check(&Disk::default()).ok()?;
+            self.keep(&print, &read, &old.stderr, &self.store.get_file(old.output)?);
+            Some(print.has_messages)
+        };
+        // The first try may show that the back end has messages, which take another kind of key.
+        if keep()? != self.has_messages() {
+            keep()?;
+        }
+        Some(())
+    }
+
+    /// `source` is what `cc1` compiles. `None` if a file has changed meanwhile.
+    fn fingerprint(&self, start: &Start, cc1: &Cc1, source: &[u8], report: &mut Report) -> Result<Option<Fingerprint>> {
+        let has_messages = self.has_messages();
+        let form = if has_messages { "-emit-llvm" } else { "-emit-llvm-bc" };
+        let (action, output) = (
+            words![form, "-emit-llvm-uselists", "-disable-llvm-passes"],
+            self.session.temporaries.name("front-end", "ir"),
+        );
+        let mut alone = Cc1 { action, output, ..cc1.clone() };
+        alone.flags.extend(WITH_LINES.iter().filter(|_| has_messages).map(|&flag| flag.to_owned()));
+        let front_end = start.run(&alone, report)?;
+
+        let (ir, job) = (files::read(&alone.output)?, flags::job_digest(self.session, self.cc1, &Checkout::default())?);
+        let mut key = Key::new("fingerprint").with(job.as_bytes()).with(&ir);
+        for path in flags::named_files(self.cc1) {
+            key = key.with(files::read(path)?);
+        }
+        if has_messages {
+            let last_line = last_function_line(&String::from_utf8_lossy(&ir), &front_end.headers);
+            key = key.with(text_that_bears_on(last_line, source)).with(&front_end.stderr);
+        }
+        let holds = unchanged(&front_end).is_some() && start.is_current(self.cc1);
+        let may_hide = scan::names_back_end_warning(source);
+        Ok(holds.then(|| Fingerprint { key: key.finish(), front_end, has_messages, may_hide }))
+    }
+
+    /// The rest is from a compile in one piece of the same text.
+    fn keep(&self, print: &Fingerprint, read: &Manifest, stderr: &str, output: &[u8]) {
+        let Fingerprint { key, front_end, has_messages, may_hide } = print;
+        let hides = |path: &String| std::fs::read(path).ok().is_none_or(|text| scan::names_back_end_warning(&text));
+        let may_have_messages = stderr != front_end.stderr || *may_hide || front_end.headers[1..].iter().any(hides);
+        history::note_back_end_messages(self.store, self.cc1, may_have_messages);
+        let checkout = Checkout::default();
+        if let Ok(results) = Results::new(self.session, self.store, &checkout, &self.cc1.clang, *key)
+            && unchanged(front_end).is_some()
+            && (*has_messages || !may_have_messages)
+        {
+            let headers = has_messages.then(|| read.clone().without_file(&front_end.headers[0]));
+            results.keep(
+                headers.unwrap_or_default(),
+                Record { stderr: stderr.to_owned(), headers: String::new() },
+                output,
+            );
+        }
+    }
 }
 
 /// What a compile read, if all of that is still the same.

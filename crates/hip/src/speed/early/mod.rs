@@ -18,31 +18,55 @@ use crate::session::{Session, SpeedUp};
 /// Device templates of this many bytes usually take longer to optimize than a second process takes to start.
 const MUCH_DEVICE_CODE: usize = 96 << 10;
 
-/// Writes the output of `cc1`, in the way that is likely to be quickest over this compile and the next.
-pub fn run(
-    session: &Session,
-    store: &Store,
-    start: &Start,
-    cc1: &Cc1,
+pub struct Early<'a> {
+    session: &'a Session,
+    store: &'a Store,
+    cc1: &'a Cc1,
     edit: Option<Edit>,
-    report: &mut Report,
-) -> Result<FrontEnd> {
-    let is_device = cc1.side.is_device();
-    // A file that has been edited once is likely to be again, and most are never edited.
-    if !session.allows(SpeedUp::StopEarly) || !flags::has_back_end(cc1) || !(is_device || edit.is_some()) {
-        return start.run(cc1, report);
+    is_worth_trying: bool,
+    hides_messages: bool,
+}
+
+impl<'a> Early<'a> {
+    pub fn new(session: &'a Session, store: &'a Store, cc1: &'a Cc1, edit: Option<Edit>) -> Self {
+        let (is_device, can_stop) =
+            (cc1.side.is_device(), session.allows(SpeedUp::StopEarly) && flags::has_back_end(cc1));
+        let guess = if is_device && can_stop { Guess::of(cc1) } else { Guess::default() };
+        // A file that has been edited once is likely to be again, and most are never edited.
+        let is_worth_trying =
+            can_stop && if is_device { guess.device_code >= MUCH_DEVICE_CODE } else { edit.is_some() };
+        Early { session, store, cc1, edit, is_worth_trying, hides_messages: guess.hides_messages }
     }
-    let guess = if is_device { Guess::of(cc1) } else { Guess::default() };
-    if is_device && guess.device_code < MUCH_DEVICE_CODE {
-        return start.run(cc1, report);
+
+    /// Writes the pass's output, in the way that is likely to be quickest over this compile and the next.
+    pub fn run(&self, start: &Start, report: &mut Report) -> Result<FrontEnd> {
+        if self.splits() {
+            split::run(self.session, self.store, start, self.cc1, report)
+        } else if self.edit.is_some() && self.fingerprints() {
+            self.run_by_fingerprint(start, report)
+        } else {
+            start.run(self.cc1, report)
+        }
     }
-    let has_messages = guess.hides_messages || history::has_back_end_messages(store, cc1);
-    if flags::can_split(cc1) && !has_messages {
-        split::run(session, store, start, cc1, report)
-    } else if is_device && edit.is_some() && flags::can_fingerprint(cc1) && session.allows(SpeedUp::Reuse) {
-        fingerprint::run(session, store, start, cc1, has_messages, report)
-    } else {
-        start.run(cc1, report)
+
+    /// For an output that has passed every check.
+    pub fn note_finished(&self, start: &Start, front_end: &FrontEnd, output: &[u8]) {
+        if self.edit.is_none() && self.fingerprints() {
+            self.note_unedited(start, front_end, output);
+        }
+    }
+
+    fn has_messages(&self) -> bool {
+        self.hides_messages || history::has_back_end_messages(self.store, self.cc1)
+    }
+
+    fn splits(&self) -> bool {
+        self.is_worth_trying && flags::can_split(self.cc1) && !self.has_messages()
+    }
+
+    fn fingerprints(&self) -> bool {
+        let can = self.cc1.side.is_device() && flags::can_fingerprint(self.cc1) && self.session.allows(SpeedUp::Reuse);
+        self.is_worth_trying && can && !self.splits()
     }
 }
 
