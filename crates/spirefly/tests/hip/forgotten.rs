@@ -31,6 +31,9 @@ fn a_device_variable_that_the_host_uses_is_registered_under_its_name() {
         let header = format!("{variable}\ninline void* address() {{ return &flag; }}");
         assert_has(&second_build(&header, "void* f() { return address(); }", flags), &[LOSES]);
     }
+    let table = "static __device__ int table[] = {1, 2};";
+    let printed = second_build(table, "void* f() { return table; }", "-O2 -fgpu-rdc");
+    assert_has(&printed, &["host compile of a.hip: used a precompiled header of 2"]);
 }
 
 #[test]

@@ -24,6 +24,7 @@ const USUAL_ON_HOST: [&str; 7] = [
     "llvm.global_ctors ",
 ];
 
+const ALL_VARIABLES: &str = "-fkeep-persistent-storage-variables";
 const LOSES: &str = "its headers define things whose order or use it would lose";
 
 pub fn vet(precompiler: &Precompiler, layer: &Layer, base: Option<&Layer>) -> Result<(), String> {
@@ -38,24 +39,33 @@ pub fn vet(precompiler: &Precompiler, layer: &Layer, base: Option<&Layer>) -> Re
     let (shared, variables) = (&precompiler.prefix.shared, declarations::device_variables(&headers));
     let (is_device, has_variables) = (shared.side.is_device(), variables != DeviceVariables::None);
     // The host's use of a variable decides whether an inline one is registered, and with RDC how a static one is named.
-    // Neither shows in the IR of the headers alone.
-    let first_lost =
-        if shared.flag_like(&["-fgpu-rdc"]).is_some() { DeviceVariables::Defined } else { DeviceVariables::Inline };
-    if !is_device && variables >= first_lost {
+    // Neither shows where nothing is emitted.
+    let is_renamed =
+        || ir_of_prefix(precompiler, layer.level, base, &[ALL_VARIABLES]).map(|ir| ir.contains(".static."));
+    let has_rdc = shared.flag_like(&["-fgpu-rdc"]).is_some();
+    if !is_device
+        && (variables == DeviceVariables::Inline || (variables == DeviceVariables::Defined && has_rdc && is_renamed()?))
+    {
         return Err(LOSES.to_owned());
     }
-    let precompiled = ir_of_prefix(precompiler, layer.level, Some(layer))?;
+    let precompiled = ir_of_prefix(precompiler, layer.level, Some(layer), &[])?;
     let is_usual =
         if is_device { has_only_usual_definitions(&precompiled) } else { defines_only_streams(&precompiled) };
-    let is_same = (is_usual && !has_variables) || precompiled == ir_of_prefix(precompiler, layer.level, base)?;
+    let is_same = (is_usual && !has_variables) || precompiled == ir_of_prefix(precompiler, layer.level, base, &[])?;
     is_same.then_some(()).ok_or(LOSES.to_owned())
 }
 
-fn ir_of_prefix(precompiler: &Precompiler, level: usize, layer: Option<&Layer>) -> Result<String, String> {
+fn ir_of_prefix(
+    precompiler: &Precompiler,
+    level: usize,
+    layer: Option<&Layer>,
+    flags: &[&str],
+) -> Result<String, String> {
     let text = precompiler.source_text(0..level);
     let (mut cc1, _) =
         precompiler.compile_of(&text, words!["-emit-llvm", "-disable-llvm-passes", "-w", "-cuid=check"])?;
     cc1.remove(&["-debug-info-kind="]);
+    cc1.flags.extend(flags.iter().map(|&flag| flag.to_owned()));
     if let Some(layer) = layer {
         let skipped: usize = text.split_inclusive('\n').take(layer.level).map(str::len).sum();
         cc1.remove(&["-include"]);
