@@ -7,11 +7,12 @@ use memchr::memmem;
 const VOLATILE: [&str; 6] = ["__TIME__", "__DATE__", "__TIMESTAMP__", ".incbin", "__has_embed", "#embed"];
 
 /// Words whose effect is lost, or changed, in a precompiled header.
-const NOT_PRECOMPILED: [&str; 13] = [
+const NOT_PRECOMPILED: [&str; 15] = [
     "__BASE_FILE__",
     "clang section",
     "pragma bss_seg",
     "pragma data_seg",
+    "pragma weak",
     "redefine_extname",
     "push_macro",
     "GCC visibility",
@@ -19,6 +20,7 @@ const NOT_PRECOMPILED: [&str; 13] = [
     "clang deprecated",
     "clang final",
     "clang restrict_expansion",
+    "type_identity",
     // The layer below may have that instance already, and would not learn of this.
     "template class std::",
     "template struct std::",
@@ -106,6 +108,8 @@ pub fn against_precompiling(text: &[u8]) -> Option<&'static str> {
     NOT_PRECOMPILED.into_iter().find(|&word| match word {
         "push_macro" => count(word) > count("pop_macro"),
         "GCC visibility" => count("GCC visibility push") > count("GCC visibility pop"),
+        // It makes an allocation function type-aware.
+        "type_identity" => count(word) > 0 && count("operator new") + count("operator delete") > 0,
         _ => count(word) > 0,
     })
 }

@@ -11,6 +11,7 @@ fn definitions_keep_their_order() {
         "namespace n { __global__ void one() {} }\n__global__ void two() {}",
         "int next();\nnamespace n { int one = next(); }\nint two = next();",
         "int next();\ninline int one = next();\nnamespace n { inline int two = next(); }\ninline int three = next();",
+        "struct A { virtual void f(); };\nvoid A::f() {}",
         "int one = 1;\nnamespace n { int two = 2; }\nint three = 3;",
         "namespace n { asm(\"one:\"); }\nasm(\"two:\");",
         "void step(int);\nnamespace n { [[gnu::constructor]] static void one() { step(1); } }
@@ -44,6 +45,14 @@ fn pragmas_and_attributes_keep_their_effect() {
         ("#define OLD 1\n#pragma clang deprecated(OLD)", "int f() { return OLD; }", "clang deprecated"),
         ("[[gnu::section(\"own\")]] inline int count = 1;", "int f() { return ++count; }", "attribute section"),
         ("extern \"C\" inline void a() {}\n[[gnu::alias(\"a\")]] void b();", "void f() { b(); }", "attribute alias"),
+        ("[[clang::annotate(\"a\")]] inline void a() {}", "void f() { a(); }", "attribute annotate"),
+        ("#pragma weak never", "", "pragma weak"),
+        (
+            "namespace std { template <class> struct type_identity {}; enum class align_val_t : __SIZE_TYPE__ {}; }
+             template <class T> void* operator new(std::type_identity<T>, __SIZE_TYPE__, std::align_val_t);",
+            "",
+            "type_identity",
+        ),
     ] {
         assert_has(&second_build(header, body, "-O2"), &["since a header has", word]);
     }

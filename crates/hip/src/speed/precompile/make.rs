@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
-use super::declarations::Header;
+use super::header::Header;
 use super::layer::Bears;
 use super::{Doubtful, KEEP_WRAPPER_ORDER, Layer, Precompiler, UNWRITABLE, ast_file, describe, vet};
 use crate::files::{self, words};

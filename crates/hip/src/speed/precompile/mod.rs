@@ -6,9 +6,9 @@
 mod aliases;
 mod ast_file;
 mod borrow;
-mod declarations;
 mod demand;
 mod fit;
+mod header;
 mod layer;
 mod make;
 mod names;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use spirefly_jobs::cache::{Digest, Key};
 use spirefly_offload::fat_object;
 
-use super::declarations::Header;
+use super::header::Header;
 use super::{Compiled, Layer, Misfit, Precompiler};
 use crate::files::{self, words};
 use crate::job::Cc1;

@@ -4,7 +4,7 @@
 //! Most headers have neither, and a look at the IR of the header alone shows that. For the rest, that IR is compared
 //! with that of a compile on the layer below.
 
-use super::declarations::{self, DeviceVariables, Header};
+use super::header::{self, DeviceVariables, Header};
 use super::{Layer, Precompiler};
 use crate::files::{self, words};
 use crate::run::Report;
@@ -33,10 +33,10 @@ pub fn vet(precompiler: &Precompiler, layer: &Layer, base: Option<&Layer>) -> Re
         return Err(format!("a header has {word}"));
     }
     let headers = Vec::from_iter(texts.iter().map(|text| Header::new(text)));
-    if let Some(name) = headers.iter().find_map(Header::lost_attribute) {
+    if let Some(name) = header::lost_attribute(&headers) {
         return Err(format!("a header has the attribute {name}"));
     }
-    let (shared, variables) = (&precompiler.prefix.shared, declarations::device_variables(&headers));
+    let (shared, variables) = (&precompiler.prefix.shared, header::device_variables(&headers));
     let (is_device, has_variables) = (shared.side.is_device(), variables != DeviceVariables::None);
     // The host's use of a variable decides whether an inline one is registered, and with RDC how a static one is named.
     // Neither shows where nothing is emitted.
@@ -51,7 +51,11 @@ pub fn vet(precompiler: &Precompiler, layer: &Layer, base: Option<&Layer>) -> Re
     let precompiled = ir_of_prefix(precompiler, layer.level, Some(layer), &[])?;
     let is_usual =
         if is_device { has_only_usual_definitions(&precompiled) } else { defines_only_streams(&precompiled) };
-    let is_same = (is_usual && !has_variables) || precompiled == ir_of_prefix(precompiler, layer.level, base, &[])?;
+    // Where such a function's type information goes can depend on definitions that follow the headers.
+    let has_function = precompiled.lines().any(|line| line.starts_with("define ") && is_kept(line));
+    let has_type_information = has_function && precompiled.contains("\n@_ZTI");
+    let is_same = (is_usual && !has_variables)
+        || (!has_type_information && precompiled == ir_of_prefix(precompiler, layer.level, base, &[])?);
     is_same.then_some(()).ok_or(LOSES.to_owned())
 }
 
