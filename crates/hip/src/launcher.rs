@@ -10,9 +10,11 @@ use spirefly_remote::CREDENTIALS_VARIABLE;
 
 use crate::files;
 
-/// A short compile spends a fifth of its time on page faults. This has glibc's allocator ask for huge pages.
+/// A short compile spends a fifth of its time on page faults. This has glibc's allocator ask for huge pages, and keep
+/// more freed blocks at hand.
 const TUNABLES: &str = "GLIBC_TUNABLES";
-const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864";
+const HUGE_PAGES: &str =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:glibc.malloc.tcache_count=16384:glibc.malloc.mxfast=0";
 
 /// A tool that cannot be a server prints its version. The other word is for whoever reads the list of processes.
 const SERVER_ARGS: [&str; 2] = ["--version", "forked-by-spirefly"];

@@ -11,6 +11,9 @@ pub struct History {
     /// How many levels of its prefix it may use, where that is not all.
     pub most_levels: Option<usize>,
     pub has_been_edited: bool,
+    /// Of the host's pass.
+    pub last_output: Option<Digest>,
+    pub has_repeated_output: bool,
     /// Hidden ones too.
     has_back_end_messages: Option<bool>,
 }

@@ -67,11 +67,22 @@ fn an_edit_to_host_code_stops_at_the_devices_bitcode() {
     let project = Project::new(&[("a.hip", &source), ("templates.h", &templates)]);
     project.ok(BUILD);
     project.write("a.hip", format!("{source}int host() {{ return 1; }}\n"));
-    assert_has(
-        &project.ok(BUILD),
-        &["gfx90a compile of a.hip: its back end hit", "gfx90a link: hit", "host compile of a.hip: its back end ran"],
-    );
+    assert_has(&project.ok(BUILD), &["gfx90a compile of a.hip: its back end hit", "gfx90a link: hit"]);
     project.ok(&format!("SPIREFLY_CACHE=off {BUILD} -o plain.o; cmp a.o plain.o"));
+}
+
+#[test]
+fn the_hosts_pass_stops_early_while_only_kernels_are_edited() {
+    let project = Project::new(&[]);
+    let build = |kernel: usize, host: usize| {
+        project.write("a.hip", format!("__global__ void k(int* p) {{ *p = {kernel}; }}\nint f() {{ return {host}; }}"));
+        let printed = project.ok(BUILD);
+        project.ok(&format!("SPIREFLY_CACHE=off {BUILD} -o plain.o; cmp a.o plain.o"));
+        printed
+    };
+    assert_has(&[0, 1, 2, 3].map(|kernel| build(kernel, 0))[3], &["host compile of a.hip: its back end hit"]);
+    assert_has(&build(3, 1), &["host compile of a.hip: its back end ran"]);
+    assert_lacks(&build(3, 2), &["host compile of a.hip: its back end"]);
 }
 
 #[test]

@@ -4,9 +4,10 @@ mod fingerprint;
 mod split;
 
 use rustc_hash::FxHashSet;
-use spirefly_jobs::cache::Store;
+use spirefly_jobs::cache::{Key, Store};
 
 use super::front_end::{FrontEnd, Start};
+use super::history::History;
 use super::search_path::{SearchPath, beside, join};
 use super::{Edit, flags, history, scan};
 use crate::error::Result;
@@ -32,9 +33,9 @@ impl<'a> Early<'a> {
         let (is_device, can_stop) =
             (cc1.side.is_device(), session.allows(SpeedUp::StopEarly) && flags::has_back_end(cc1));
         let guess = if is_device && can_stop { Guess::of(cc1) } else { Guess::default() };
-        // A file that has been edited once is likely to be again, and most are never edited.
-        let is_worth_trying =
-            can_stop && if is_device { guess.device_code >= MUCH_DEVICE_CODE } else { edit.is_some() };
+        // Whoever has just edited only kernels or comments is likely to go on, and leave the host's IR as it is.
+        let spares_host = || edit.is_some() && History::of(store, cc1).has_repeated_output;
+        let is_worth_trying = can_stop && if is_device { guess.device_code >= MUCH_DEVICE_CODE } else { spares_host() };
         Early { session, store, cc1, edit, is_worth_trying, hides_messages: guess.hides_messages }
     }
 
@@ -51,7 +52,12 @@ impl<'a> Early<'a> {
 
     /// For an output that has passed every check.
     pub fn note_finished(&self, start: &Start, front_end: &FrontEnd, output: &[u8]) {
-        if self.edit.is_none() && self.fingerprints() {
+        if !self.cc1.side.is_device() {
+            let digest = Some(Key::unversioned("output").with(output).finish());
+            History::update(self.store, self.cc1, |history| {
+                history.has_repeated_output = std::mem::replace(&mut history.last_output, digest) == digest;
+            });
+        } else if self.edit.is_none() && self.fingerprints() {
             self.note_unedited(start, front_end, output);
         }
     }
