@@ -61,11 +61,10 @@ impl<'a> Start<'a> {
         files::read(&cc1.source).is_ok_and(|now| now == self.text)
     }
 
-    /// Whether another text starts with what the layer stands for.
+    /// Whether another text has the same leading includes, so that the layer suits it too.
     pub fn serves(&self, other: &[u8]) -> bool {
-        let skipped =
-            self.precompiler.as_ref().zip(self.layer.as_ref()).map_or(0, |(it, layer)| it.skipped_bytes(layer));
-        other.starts_with(&self.text[..skipped])
+        let last = self.precompiler.as_ref().and_then(|precompiler| precompiler.prefix.items.last());
+        other.starts_with(&self.text[..last.map_or(0, |item| item.end)])
     }
 
     /// Makes the layers that are worth it, or waits for another job that does.
@@ -133,7 +132,7 @@ impl FrontEnd {
         on_layer.flags.extend([precompiler.flags(layer), aliases.flags()].concat());
         // A failure's messages are not used, and this spares it the instantiation of templates.
         on_layer.flags.push("-Wfatal-errors".to_owned());
-        let skipped = precompiler.skipped_bytes(layer);
+        let skipped = items[..layer.level].last().map_or(0, |item| item.end);
         on_layer.flags.extend((skipped > 0).then(|| format!("-preamble-bytes={skipped},1")));
 
         let (began, mut printed) = (SystemTime::now(), Report::default());

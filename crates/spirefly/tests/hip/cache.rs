@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::precompiled::large;
+use crate::precompiled::{large, rebuild};
 use crate::project::{KERNEL, Project, assert_has, assert_lacks};
 
 const BUILD: &str = "$SF $BARE -O2 -c a.hip --offload-arch=gfx90a --explain";
@@ -128,6 +128,22 @@ fn a_pass_that_needs_one_piece_stops_early_too_and_keeps_its_messages() {
         assert_lacks(&first, &[stops]);
         assert_has(&build(kernel, 1), &[stops]);
     }
+}
+
+#[test]
+fn a_source_is_not_recalled_on_a_layer_of_includes_that_it_lacked() {
+    let templates = large("#pragma once\n#define DEVICE __attribute__((device))\ntemplate <class T> DEVICE void f(T);");
+    let project = Project::new(&[("other.h", &templates), ("common.h", &format!("{templates}#define VALUE 2\n"))]);
+    let kernel = "#ifndef VALUE\n#define VALUE 1\n#endif\n__attribute__((global)) void k(int* p) { *p = VALUE; }";
+    let build = |name: &str, header: &str| {
+        project.write(&format!("{name}.h"), "#pragma once\n#include \"common.h\"\n");
+        let text = format!("#include \"{header}.h\"\n{kernel}");
+        rebuild(&project, &format!("{name}.hip"), &text, "-O2 -ffast-math --offload-device-only")
+    };
+    build("b", "b");
+    build("c", "c");
+    build("a", "other");
+    assert_has(&build("a", "a"), &["used a precompiled header of 1 leading", "since its IR is new"]);
 }
 
 #[test]

@@ -174,11 +174,6 @@ impl<'a> Precompiler<'a> {
         layer.files.iter().map(|files| self.path(files[0])).collect()
     }
 
-    /// How much of the source a layer stands for.
-    pub fn skipped_bytes(&self, layer: &Layer) -> usize {
-        self.prefix.items[..layer.level].last().map_or(0, |item| item.end)
-    }
-
     /// The flags that load a layer.
     pub fn flags(&self, layer: &Layer) -> Vec<String> {
         words!["-include-pch", self.path(layer.top())]
