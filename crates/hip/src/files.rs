@@ -8,6 +8,10 @@ pub fn read(path: &str) -> Result<Vec<u8>> {
     std::fs::read(path).map_err(Error::io("read", path))
 }
 
+pub fn has_content(path: &str, bytes: &[u8]) -> bool {
+    read(path).is_ok_and(|now| now == bytes)
+}
+
 pub fn write(path: &str, bytes: &[u8]) -> Result<()> {
     spirefly_jobs::write_atomically(path, bytes).map_err(Error::io("write", path))
 }

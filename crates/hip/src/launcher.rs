@@ -13,7 +13,7 @@ use crate::files;
 /// A short compile spends a fifth of its time on page faults. This has glibc's allocator ask for huge pages, and keep
 /// more freed blocks at hand.
 const TUNABLES: &str = "GLIBC_TUNABLES";
-const HUGE_PAGES: &str =
+const ALLOCATOR_SETTINGS: &str =
     "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:glibc.malloc.tcache_count=16384:glibc.malloc.mxfast=0";
 
 /// A tool that cannot be a server prints its version. The other word is for whoever reads the list of processes.
@@ -60,6 +60,8 @@ impl Launcher {
 
 fn command(program: &str) -> Command {
     let mut command = Command::new(program);
-    command.env(TUNABLES, files::variable(TUNABLES).unwrap_or(HUGE_PAGES.to_owned())).env_remove(CREDENTIALS_VARIABLE);
+    command
+        .env(TUNABLES, files::variable(TUNABLES).unwrap_or(ALLOCATOR_SETTINGS.to_owned()))
+        .env_remove(CREDENTIALS_VARIABLE);
     command
 }

@@ -33,7 +33,7 @@ impl Checkout {
         let maps = |flag| cc1.flags.iter().filter_map(|word| word.strip_prefix(flag)).collect::<Vec<_>>();
         let [map] = maps("-fmacro-prefix-map=")[..] else { return None };
         let root = map.split_once('=')?.0.trim_end_matches('/');
-        let hides_root = cc1.flag_like(&["-debug-info-kind"]).is_none() || maps("-fdebug-prefix-map=") == [map];
+        let hides_root = !flags::has_debug_info(cc1) || maps("-fdebug-prefix-map=") == [map];
         // Bitcode names its source in full.
         let is_object = cc1.action == [Cc1::ACTION];
         (root.starts_with('/') && hides_root && is_object && cc1.flag_like(SHOW_PATHS).is_none())

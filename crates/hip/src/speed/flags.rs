@@ -152,6 +152,10 @@ pub fn against_workers(cc1: &Cc1) -> Option<&str> {
     cc1.flag_like(SHOW_WORKER).or(named_files(cc1).into_iter().find(|path| !is_library(path)))
 }
 
+pub fn has_debug_info(cc1: &Cc1) -> bool {
+    cc1.flag_like(&["-debug-info-kind"]).is_some()
+}
+
 pub fn optimizes(cc1: &Cc1) -> bool {
     cc1.flags.iter().rfind(|flag| flag.starts_with("-O")).is_some_and(|level| level != "-O0")
 }

@@ -58,7 +58,7 @@ impl<'a> Start<'a> {
     }
 
     pub fn is_current(&self, cc1: &Cc1) -> bool {
-        files::read(&cc1.source).is_ok_and(|now| now == self.text)
+        files::has_content(&cc1.source, &self.text)
     }
 
     /// Whether another text has the same leading includes, so that the layer suits it too.
@@ -137,7 +137,7 @@ impl FrontEnd {
 
         let (began, mut printed) = (SystemTime::now(), Report::default());
         run_plain(session, &on_layer, &mut printed).map_err(|_| "it failed on one")?;
-        if files::read(&cc1.source).ok().as_deref() != Some(text) || !precompiler.prefix.still_holds() {
+        if !files::has_content(&cc1.source, text) || !precompiler.prefix.still_holds() {
             return Err("the source changed meanwhile");
         }
         let stderr =

@@ -66,7 +66,7 @@ impl Precompiler<'_> {
     /// For a layer above the wrapper with these new headers. A function that is instantiated above it would keep the
     /// parameters and the line of its declaration, and not get those of its definition.
     fn bears(&self, headers: &[&String], is_instantiated: bool) -> Bears {
-        let has_debug_info = self.prefix.shared.flag_like(&["-debug-info-kind"]).is_some();
+        let has_debug_info = flags::has_debug_info(&self.prefix.shared);
         let of_header = |text: Vec<u8>| match memchr::memmem::find(&text, b"__restrict") {
             None if is_instantiated && !has_debug_info => Bears::Checked,
             _ => Bears::None,

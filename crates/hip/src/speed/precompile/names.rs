@@ -16,8 +16,8 @@ use super::{Compiled, Layer, Misfit, Precompiler};
 use crate::files::{self, words};
 use crate::job::Cc1;
 use crate::run::Report;
-use crate::speed::run_plain;
 use crate::speed::search_path::SearchPath;
+use crate::speed::{flags, run_plain};
 
 const KERNEL_STUB: &[u8] = b"__device_stub__";
 const MOST_CONFIRMED: usize = 1 << 15;
@@ -77,7 +77,7 @@ impl Precompiler<'_> {
     }
 
     fn keep_own_names(&self, &Compiled { cc1, text, headers, manifest, .. }: &Compiled, names: &Names) {
-        let starts_as_read = files::read(&cc1.source).is_ok_and(|now| now == text);
+        let starts_as_read = files::has_content(&cc1.source, text);
         if let (Some(manifest), [source, ..], true) = (manifest, headers, starts_as_read) {
             let names = Vec::from_iter(names.iter().take(MOST_CONFIRMED));
             self.store.remember(self.own_names_key(cc1), &manifest.clone().without_file(source), &names);
@@ -91,14 +91,14 @@ impl Precompiler<'_> {
         let mut plain = Cc1 { action, output, depfile: None, ..cc1.clone() };
         plain.remove(&["-debug-info-kind="]);
         self.session.trace.span("checking names", || run_plain(self.session, &plain, &mut Report::default())).ok()?;
-        let is_unchanged = files::read(&cc1.source).ok()? == text && layer.is_unchanged() && self.prefix.still_holds();
+        let is_unchanged = files::has_content(&cc1.source, text) && layer.is_unchanged() && self.prefix.still_holds();
         Some(names_in(&files::read(&plain.output).ok().filter(|_| is_unchanged)?))
     }
 }
 
 /// Unoptimized code is full of such names, and with debug info the bytes depend on the layer in any case.
 fn needs_no_check(compiled @ Compiled { cc1, .. }: &Compiled) -> bool {
-    !cc1.side.is_device() && cc1.flag_like(&["-debug-info-kind"]).is_some() && has_only_own_copies(compiled)
+    !cc1.side.is_device() && flags::has_debug_info(cc1) && has_only_own_copies(compiled)
 }
 
 /// Whether no such name is a kernel's, or one that another object may refer to. Any other instance of a template is a

@@ -100,6 +100,7 @@ fn has_only_usual_definitions(ir: &str) -> bool {
     names.all(|name| usual.any(|next| next == name)) && !ir.contains("amdgpu_kernel") && !ir.lines().any(marks_more)
 }
 
+/// Any other function counts, as only a compile without the layer reports the deferred errors of what it calls.
 fn defines_only_streams(ir: &str) -> bool {
     let is_usual =
         |line: &str| line.split_once('@').is_some_and(|(_, name)| USUAL_ON_HOST.iter().any(|it| name.starts_with(it)));
